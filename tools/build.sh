@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Builds the workspace with colcon. The argument is `wheels` or `sourced`.
+set -e
+cd "$(dirname "$0")/.."
+paths=(uav_detect_*)
+if [ "$1" = wheels ]; then paths+=(tools/wheel_interfaces/*); fi
+unset PYTHONDONTWRITEBYTECODE  # setuptools warns of it
+exec tools/in_workspace.sh python -m colcon --log-level error build --paths "${paths[@]}" \
+  --event-handlers desktop_notification- \
+  --cmake-args -Wno-dev --no-warn-unused-cli "-DPython3_EXECUTABLE=$PWD/.venv/bin/python"

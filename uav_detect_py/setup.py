@@ -1,0 +1,52 @@
+from setuptools import find_packages, setup
+
+PACKAGE = "uav_detect_py"
+# onnxruntime and onnxruntime-gpu overwrite each other, so each platform gets exactly one.
+GPU_PLATFORM = 'sys_platform == "linux" and platform_machine == "x86_64"'
+OTHER_PLATFORM = 'sys_platform != "linux" or platform_machine != "x86_64"'
+SIMULATE = ["moderngl>=5.10", "pycollada>=0.8", "trimesh>=4.6"]
+NODES = ("container", "detector", "evaluator", "follower", "geometry", "replay_control", "vicon")
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Finds a drone in one camera and says where it is in metres.",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["uav_detect*"]),
+    package_data={
+        "uav_detect": ["py.typed"],
+        "uav_detect.evaluate": ["*.j2"],
+        "uav_detect.models": ["*.onnx", "*.md"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+    ],
+    install_requires=[
+        "jinja2>=3.1",
+        "matplotlib>=3.8",
+        "numpy>=1.26",
+        "onnx>=1.17",
+        f"onnxruntime-gpu>=1.22; {GPU_PLATFORM}",
+        f"onnxruntime>=1.22; {OTHER_PLATFORM}",
+        "opencv-contrib-python-headless>=4.10,<5",
+        "pydantic>=2.8",
+        "pyyaml>=6",
+        "rich>=13",
+        "rosbags>=0.11",
+        "scipy>=1.13",
+        "typer>=0.16",
+    ],
+    extras_require={
+        "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {GPU_PLATFORM}"],
+        "simulate": SIMULATE,
+        "train": [*SIMULATE, "torch>=2.10"],
+    },
+    entry_points={
+        "console_scripts": [
+            "uav-detect = uav_detect.cli.main:main",
+            *(f"{node} = uav_detect.nodes.{node}:main" for node in NODES),
+        ]
+    },
+)
