@@ -1,0 +1,119 @@
+"""The drone model: a small network proposes, and a larger one looks closely at each proposal."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uav_detect.detect import crops
+from uav_detect.detect.drone_file import SHIPPED, open_networks, read_drone_model
+from uav_detect.detect.pyramid import levels, peaks
+from uav_detect.detect.session import CPU
+from uav_detect.errors import InputError
+from uav_detect.frame import Frame, Image, Window
+from uav_detect.records import Box, Observation
+from uav_detect.settings import Settings
+
+_LEAST_PROPOSAL = 0.08
+_WORTH_A_SECOND_LOOK = 0.05
+
+
+def overlaps(box: Box, other: Box) -> bool:
+    """Whether the two are one drone, or one is a part of the other."""
+    return box.intersection(other).area > 0.5 * min(box.area, other.area)
+
+
+def _well_framed(box: Box, window: Window) -> bool:
+    ideal = crops.window_around(box)
+    shift = max(
+        abs(ideal.left - window.left + (ideal.width - window.width) / 2),
+        abs(ideal.top - window.top + (ideal.height - window.height) / 2),
+    )
+    return shift < 0.1 * window.width and 0.86 < ideal.width / window.width < 1.16
+
+
+class DroneModel:
+    """Boxes are in source pixels, and whole: that of a drone at the edge reaches past it."""
+
+    def __init__(self, settings: Settings) -> None:
+        path = Path(settings.model or SHIPPED)
+        model = read_drone_model(path)
+        self.name = f"{path.name}@{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
+        self._why_cpu = ""
+        try:
+            self._sessions = open_networks(
+                model, settings.device.replace("auto", "cuda"), settings.threads
+            )
+        except InputError as error:
+            if settings.device != "auto":
+                raise
+            self._why_cpu = f" ({error})"
+            self._sessions = open_networks(model, "cpu", settings.threads)
+        self.provider = self._sessions["search"].provider
+        cv2.setNumThreads(settings.threads)
+        # The first run allocates, and on a GPU chooses kernels.
+        self._sessions["search"].run(np.zeros((1, 208, 336, 3), np.uint8))
+        self._sessions["follow"].run(np.zeros((1, crops.CROP, crops.CROP, 3), np.uint8))
+
+    def describe(self) -> str:
+        return f"{self.name} on {self.provider}{self._why_cpu if self.provider == CPU else ''}"
+
+    def propose(self, windows: Sequence[Window], tiles: Sequence[Image]) -> list[Observation]:
+        """Places that may hold a drone, the likeliest first."""
+        found = []
+        for window, tile in zip(windows, tiles, strict=True):
+            answer = self._sessions["search"].run(np.ascontiguousarray(tile)[None])[0][0]
+            found += peaks(answer, window, _LEAST_PROPOSAL)
+        return sorted(found, key=lambda peak: -peak.score)
+
+    def _look(self, windows: Sequence[Window], images: Sequence[Image]) -> list[Observation]:
+        batch = np.stack([crops.levelled(image) for image in images])
+        rows = self._sessions["follow"].run(batch)[0].reshape(len(batch), -1).tolist()
+        return [crops.read_answer(row, window) for row, window in zip(rows, windows, strict=True)]
+
+    def examine(
+        self, frame: Frame, windows: Sequence[Window], images: Sequence[Image] | None = None
+    ) -> list[Observation]:
+        """What each window holds. One that framed its drone badly is moved and read again."""
+        if not windows:
+            return []
+        seen = self._look(windows, frame.crop(windows) if images is None else images)
+        again = {
+            index: crops.window_around(found.box)
+            for index, (found, window) in enumerate(zip(seen, windows, strict=True))
+            if found.score > _WORTH_A_SECOND_LOOK and not _well_framed(found.box, window)
+        }
+        if again:
+            better = list(again.values())
+            for index, found in zip(again, self._look(better, frame.crop(better)), strict=True):
+                seen[index] = found
+        return seen
+
+    def verify(
+        self, frame: Frame, proposals: Iterable[Observation], most: int
+    ) -> list[Observation]:
+        """A close look at the first `most` distinct proposals. One answer for each drone."""
+        chosen: list[Box] = []
+        for proposal in proposals:
+            if len(chosen) < most and all(proposal.box.iou(box) < 0.4 for box in chosen):
+                chosen.append(proposal.box)
+        seen = self.examine(frame, [crops.window_around(box) for box in chosen])
+        distinct: list[Observation] = []
+        # A part of a drone can look like a small drone, so among sure answers the larger wins.
+        for found in sorted(
+            seen, key=lambda x: (x.score > 0.8) * x.box.size + x.score, reverse=True
+        ):
+            in_view = found.box.clipped(frame.width, frame.height).area > 0.25 * found.box.area
+            if in_view and not any(overlaps(found.box, other.box) for other in distinct):
+                distinct.append(found)
+        return distinct
+
+    def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
+        """Every drone in one frame, on its own evidence, the surest first."""
+        windows = [
+            tile for level in levels(frame.width, frame.height, 1280, 1088) for tile in level
+        ]
+        seen = self.verify(frame, self.propose(windows, frame.crop(windows)), 2 * most)
+        return sorted((x for x in seen if x.score >= min_score), key=lambda x: -x.score)[:most]

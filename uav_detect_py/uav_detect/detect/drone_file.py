@@ -1,0 +1,89 @@
+"""A drone model's ONNX file: two int8 networks side by side, which GPUs run as floats."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from onnx.utils import Extractor
+
+from uav_detect.detect import crops
+from uav_detect.detect.session import Session, read_onnx
+from uav_detect.errors import InputError
+
+SHIPPED = Path(__file__).parents[1] / "models" / "drone.onnx"
+FORMAT_KEY = "uav_detect.format"
+
+# One TensorRT engine must serve every size: the least, the usual and the greatest.
+_TENSORRT_SHAPES = {
+    "search": ("1x16x16x3", "1x208x336x3", "1x1088x1280x3"),
+    "follow": tuple(f"{count}x{crops.CROP}x{crops.CROP}x3" for count in (1, 1, 64)),
+}
+
+
+def is_drone_model(model: onnx.ModelProto) -> bool:
+    return any(entry.key == FORMAT_KEY for entry in model.metadata_props)
+
+
+def read_drone_model(path: Path) -> onnx.ModelProto:
+    model = read_onnx(path)
+    if not is_drone_model(model):
+        raise InputError(f"{path} is not a model written by `uav-detect train`")
+    return model
+
+
+def as_float(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same weights without the 8-bit arithmetic, which the CUDA provider does not have."""
+    stored = {x.name: numpy_helper.to_array(x) for x in model.graph.initializer}
+    inputs = {entry.name for entry in model.graph.input}
+    nodes, bytes_in = [], set()
+    for node in model.graph.node:
+        source, result = node.input[0], node.output[0]
+        if source in inputs:
+            # TensorRT takes bytes only straight into a Cast.
+            nodes.append(
+                helper.make_node("Cast", [source], [f"{source}.float"], to=onnx.TensorProto.FLOAT)
+            )
+            nodes.append(
+                helper.make_node("Transpose", [f"{source}.float"], [result], perm=[0, 3, 1, 2])
+            )
+            bytes_in.add(result)
+        elif source in bytes_in:
+            stored[node.input[2]] = stored[node.input[2]].astype(np.float32)
+            nodes.append(helper.make_node("Sub", [source, node.input[2]], [f"{result}.centred"]))
+            nodes.append(helper.make_node("Mul", [f"{result}.centred", node.input[1]], [result]))
+        elif source in stored:
+            stored[result] = (stored[source].T * stored[node.input[1]]).T.astype(np.float32)
+        elif node.op_type in ("QuantizeLinear", "DequantizeLinear"):
+            nodes.append(helper.make_node("Identity", [source], [result]))
+        else:
+            nodes.append(node)
+    used = {name for node in nodes for name in node.input}
+    constants = [
+        numpy_helper.from_array(value, name) for name, value in stored.items() if name in used
+    ]
+    graph = helper.make_graph(
+        nodes, model.graph.name, model.graph.input, model.graph.output, constants
+    )
+    return helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
+
+
+def open_networks(model: onnx.ModelProto, device: str, threads: int) -> dict[str, Session]:
+    """A session for each network, since a session runs all of its graph every time."""
+    version = next(entry.value for entry in model.metadata_props if entry.key == FORMAT_KEY)
+    if version != crops.FORMAT:
+        raise InputError(
+            f"the model has format {version!r} and this release reads {crops.FORMAT!r}; "
+            "upgrade uav_detect"
+        )
+    parts, sessions = Extractor(model if device == "cpu" else as_float(model)), {}
+    for name, shapes in _TENSORRT_SHAPES.items():
+        tensorrt: dict[str, object] = {
+            f"trt_profile_{bound}_shapes": f"{name}_input:{shape}"
+            for bound, shape in zip(("min", "opt", "max"), shapes, strict=True)
+        }
+        # The search only proposes. The follow network's sub-pixel answers stay in 32 bits.
+        tensorrt["trt_fp16_enable"] = name == "search"
+        network = parts.extract_model([f"{name}_input"], [f"{name}_output"])
+        sessions[name] = Session(network, device, threads, tensorrt)
+    return sessions

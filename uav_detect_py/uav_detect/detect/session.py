@@ -1,0 +1,98 @@
+"""An ONNX Runtime session on the device asked for, which never falls back in silence."""
+
+import ctypes
+import os
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+from google.protobuf.message import DecodeError
+
+from uav_detect.errors import InputError
+from uav_detect.records import Array
+
+CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
+
+
+def read_onnx(path: Path) -> onnx.ModelProto:
+    try:
+        model = onnx.load(path, format="protobuf")
+    except (DecodeError, onnx.checker.ValidationError) as error:
+        raise InputError(f"{path} is not an ONNX model, or is cut short ({error})") from error
+    if not model.graph.node or not model.opset_import:
+        raise InputError(f"{path} is not an ONNX model, or is cut short (it holds no graph)")
+    return model
+
+
+def why_no_gpu() -> str | None:
+    """Asked first, because ONNX Runtime takes long over failing and fills the log."""
+    if CUDA not in onnxruntime.get_available_providers():
+        return "this ONNX Runtime has no CUDA provider; install onnxruntime-gpu in its place"
+    try:
+        status = ctypes.CDLL("libcuda.so.1").cuInit(0)
+    except OSError:
+        return "no NVIDIA driver is installed (libcuda.so.1 is missing)"
+    return f"the NVIDIA driver finds no usable GPU (CUDA error {status})" if status else None
+
+
+def _providers(device: str) -> list[tuple[str, dict[str, Any]]]:
+    kind, _, index = device.partition(":")
+    if kind == "cpu":
+        return [(CPU, {})]
+    if reason := why_no_gpu():
+        raise InputError(f"device {device} cannot be used: {reason}")
+    onnxruntime.preload_dlls()
+    # The default, an exhaustive search, would stall on each new size of window.
+    cuda = (CUDA, {"device_id": int(index or 0), "cudnn_conv_algo_search": "HEURISTIC"})
+    if kind == "cuda":
+        return [cuda]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uav_detect/tensorrt"
+    cache.mkdir(parents=True, exist_ok=True)
+    tensorrt = {
+        "device_id": int(index or 0),
+        "trt_engine_cache_enable": True,
+        "trt_engine_cache_path": str(cache),
+        "trt_timing_cache_enable": True,
+        "trt_timing_cache_path": str(cache),
+    }
+    return [(TENSORRT, tensorrt), cuda]
+
+
+class Session:
+    """`device` is cpu, cuda[:N] or tensorrt[:N]. `tensorrt` holds further options for that one."""
+
+    def __init__(
+        self,
+        model: onnx.ModelProto,
+        device: str,
+        threads: int,
+        tensorrt: dict[str, Any] | None = None,
+    ) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        providers = _providers(device)
+        self.provider = providers[0][0]
+        if self.provider == TENSORRT:
+            providers[0][1].update(tensorrt or {})
+        try:
+            self._session = onnxruntime.InferenceSession(
+                model.SerializeToString(), options, providers, enable_fallback=0
+            )
+        except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
+            raise InputError(f"ONNX Runtime cannot load the model on {device}: {error}") from error
+        if self._session.get_providers()[0] != self.provider:
+            raise InputError(
+                f"device {device} cannot be used: {self.provider} did not load, as logged above; "
+                "install the 'cuda' extra for CUDA and cuDNN, and TensorRT 10 for tensorrt"
+            )
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._outputs = [entry.name for entry in self._session.get_outputs()]
+
+    def run(self, *inputs: Array) -> list[Array]:
+        outputs: list[Array] = self._session.run(
+            self._outputs, dict(zip(self._inputs, inputs, strict=True))
+        )
+        return outputs

@@ -1,0 +1,5 @@
+"""The one exception that users are meant to read."""
+
+
+class InputError(Exception):
+    """Something the user gave cannot be used. The message names it and the way out."""

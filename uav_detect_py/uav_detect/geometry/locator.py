@@ -1,0 +1,144 @@
+"""One drone's position over time: each observation becomes a fix, and the fixes are filtered."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uav_detect.geometry.airframe import Airframe
+from uav_detect.geometry.box_average import box_average
+from uav_detect.geometry.camera import Camera
+from uav_detect.geometry.correction import Correction
+from uav_detect.geometry.filter import Filter, Step, motion
+from uav_detect.geometry.fix import Fix
+from uav_detect.geometry.shape import Recall, shape
+from uav_detect.records import Array, Observation, Target
+from uav_detect.settings import Settings
+
+_LEVEL = np.array([0.0, -1.0, 0.0])
+_DRIFT_S = 1.0
+"""A lasting error changes by its own size in about this time, which looks like velocity."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    """Everything about one frame that is the same for all its drones."""
+
+    stamp_ns: int
+    camera: Camera
+    airframe: Airframe
+    settings: Settings
+    correction: Correction | None = None
+    world_from_camera: Array | None = None
+
+    @property
+    def up(self) -> Array:
+        if self.world_from_camera is not None:
+            return np.asarray(self.world_from_camera[2, :3])
+        given = self.settings.camera_up
+        return np.divide(given, math.hypot(*given)) if any(given) else _LEVEL
+
+
+def estimate(observation: Observation, sight: Sight, recall: Recall) -> Fix:
+    if sight.settings.estimator == "box-average":
+        return box_average(observation.box, sight.camera, sight.airframe)
+    fix = shape(observation, sight.camera, sight.airframe, sight.up, sight.stamp_ns, recall)
+    return sight.correction.apply(fix) if sight.correction else fix
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The filter after one frame, and what turns its state into a `Target`."""
+
+    step: Step
+    observation: Observation
+    measured: bool
+    fix: Fix
+    """The last that was used."""
+    lasting: Array
+    world_from_camera: Array | None
+    unfiltered: bool
+
+    def target(self, main: bool, smoothed: tuple[Array, Array] | None = None) -> Target:
+        state, covariance = smoothed or (self.step.state, self.step.covariance)
+        position, velocity, covariance = state[:3], state[3:], covariance + self.lasting
+        if self.world_from_camera is not None:
+            rotation = self.world_from_camera[:3, :3]
+            position, velocity = (
+                (position - self.world_from_camera[:3, 3]) @ rotation,
+                velocity @ rotation,
+            )
+            both = np.zeros((6, 6))
+            both[:3, :3] = both[3:, 3:] = rotation
+            covariance = both.T @ covariance @ both
+        if self.unfiltered and self.measured and not smoothed:
+            position = self.fix.position
+        return Target(
+            self.observation,
+            position,
+            velocity,
+            covariance,
+            self.measured,
+            main,
+            self.fix.orientation,
+        )
+
+
+class Locator:
+    def __init__(self) -> None:
+        self._filter: Filter | None = None
+        self._recall = Recall()
+        self._last: Moment | None = None
+        self.measured_ns = 0
+
+    def update(self, observation: Observation, sight: Sight) -> Moment | None:
+        """None until the drone has been measured."""
+        world, last = sight.world_from_camera, self._last
+        if last and (world is None) != (last.world_from_camera is None):
+            # The camera's pose came or went, and the state is in the other frame.
+            self._filter = last = self._last = None
+        if self._filter:
+            self._filter.predict(sight.stamp_ns, sight.settings.agility)
+        unfiltered = sight.settings.estimator == "box-average"
+        if observation.measured and observation.box.area > 0:
+            fix = estimate(observation, sight, self._recall)
+            position, axes = fix.position, fix.camera_from_view
+            if world is not None:
+                position, axes = world[:3, :3] @ position + world[:3, 3], world[:3, :3] @ axes
+            noise, slow = (axes * fix.white**2) @ axes.T, (axes * fix.slow**2) @ axes.T
+            if not (
+                math.isfinite(position.sum() + noise.sum() + slow.sum()) and fix.position[2] > 0
+            ):
+                used = False
+            elif self._filter:
+                used = self._filter.update(position, noise, slow) or unfiltered
+            else:
+                self._filter, used = Filter(sight.stamp_ns, position, noise), True
+            if used and self._filter:
+                # Filtering does not average these away, so they are added to what it reports.
+                lasting = np.zeros((6, 6))
+                lasting[:3, :3] = slow + (axes * fix.constant**2) @ axes.T
+                lasting[3:, 3:] = slow / _DRIFT_S**2
+                self.measured_ns = sight.stamp_ns
+                self._last = Moment(
+                    self._filter.step(), observation, True, fix, lasting, world, unfiltered
+                )
+                return self._last
+        if last and self._filter:
+            return replace(
+                last,
+                step=self._filter.step(),
+                observation=observation,
+                measured=False,
+                world_from_camera=world,
+            )
+        return None
+
+
+def predicted(target: Target, ahead_s: float, agility: float) -> Target:
+    """The target that much later, in the frame that the camera had at the image's stamp."""
+    transition, noise = motion(round(ahead_s, 3), agility)
+    covariance = transition @ target.covariance @ transition.T + noise
+    return replace(
+        target, position=target.position + target.velocity * ahead_s, covariance=covariance
+    )

@@ -1,0 +1,1 @@
+"""Motion capture, the truth that estimates are scored against."""

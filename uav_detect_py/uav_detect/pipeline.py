@@ -1,0 +1,113 @@
+"""The whole algorithm: find, associate, locate, filter. Nodes and commands are shells over it."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from uav_detect.frame import Frame
+from uav_detect.geometry.airframe import Airframe
+from uav_detect.geometry.camera import Camera
+from uav_detect.geometry.correction import Correction
+from uav_detect.geometry.locator import Locator, Moment, Sight
+from uav_detect.records import Array, Observation, Target
+from uav_detect.settings import Settings
+from uav_detect.timeline import Step, Timeline
+from uav_detect.track.boxes import BoxTracker
+from uav_detect.track.window import WindowTracker
+
+if TYPE_CHECKING:
+    from uav_detect.detect.drone import DroneModel
+
+FOREIGN = "boxes"
+"""The name of any detector that is not run here."""
+
+
+class Finder:
+    """Frames to observations."""
+
+    def __init__(self, model: "DroneModel", settings: Settings) -> None:
+        self.model, self.settings = model, settings
+        self._ids, self._timeline, self._size = itertools.count(1), Timeline(), (0, 0)
+
+    def update(self, frame: Frame) -> list[Observation] | None:
+        """None for a frame that is no newer than the last."""
+        settings, step = self.settings, self._timeline.step(frame.stamp_ns)
+        if step is Step.STALE:
+            return None
+        if step is Step.RESTART or self._size != (frame.width, frame.height):
+            self._size = (frame.width, frame.height)
+            self._windows, self._boxes = WindowTracker(self.model, self._ids), BoxTracker(self._ids)
+
+        # Find each drone, and associate it with its past.
+        if settings.tracker == "window":
+            seen = self._windows.update(frame, settings)
+        else:
+            found = self.model.detect(frame, settings.min_score, settings.max_targets)
+            seen = [x for x in self._boxes.update(found, frame.stamp_ns, settings) if x.measured]
+        return [replace(x, box=x.box.clipped(frame.width, frame.height)) for x in seen]
+
+
+class Ranger:
+    """Observations to targets."""
+
+    def __init__(self, airframe: Airframe, settings: Settings) -> None:
+        self.airframe, self.settings = airframe, settings
+        self.main_id = 0
+        self.moments: dict[int, Moment] = {}
+        """Of the last frame's targets, by id."""
+        self._timeline, self._boxes = Timeline(), BoxTracker()
+        self._locators: dict[int, Locator] = {}
+
+    def correction(self, detector: str) -> Correction | None:
+        fitted = self.settings.correction and self.settings.correction_model == detector
+        return Correction.of(self.settings.correction) if fitted else None
+
+    def unused_correction(self, detector: str) -> str:
+        """A warning, where there is a correction that this detector must not have."""
+        if not self.settings.correction or self.correction(detector):
+            return ""
+        return f"the correction was fitted to {self.settings.correction_model}, so it is not applied to {detector}; run `uav-detect calibrate` again"
+
+    def update(
+        self,
+        seen: Sequence[Observation],
+        stamp_ns: int,
+        camera: Camera,
+        detector: str,
+        world_from_camera: Array | None = None,
+    ) -> list[Target] | None:
+        """None for a frame that is no newer than the last."""
+        settings, step = self.settings, self._timeline.step(stamp_ns)
+        if step is Step.STALE:
+            return None
+        if step is Step.RESTART:
+            self._boxes, self._locators, self.main_id = BoxTracker(), {}, 0
+
+        # Associate, where the detector was someone else's and has not.
+        if detector == FOREIGN:
+            seen = self._boxes.update(seen, stamp_ns, settings)
+
+        # Locate and filter each drone. One that has gone unmeasured for too long is lost.
+        sight = Sight(
+            stamp_ns, camera, self.airframe, settings, self.correction(detector), world_from_camera
+        )
+        oldest_ns = stamp_ns - round(settings.max_coast * 1e9)
+        self.moments = {}
+        for observation in seen:
+            locator = self._locators.setdefault(observation.id, Locator())
+            moment = locator.update(observation, sight)
+            if moment and locator.measured_ns >= oldest_ns:
+                self.moments[observation.id] = moment
+        self._locators = {key: x for key, x in self._locators.items() if x.measured_ns >= oldest_ns}
+
+        # The main target stays the same drone until it is lost.
+        if self.main_id not in self._locators:
+            self.main_id = max(
+                self.moments, key=lambda key: _prominence(self.moments[key]), default=0
+            )
+        return [moment.target(key == self.main_id) for key, moment in self.moments.items()]
+
+
+def _prominence(moment: Moment) -> tuple[bool, float]:
+    return moment.measured, moment.observation.score

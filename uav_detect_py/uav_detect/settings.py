@@ -1,0 +1,289 @@
+"""Every setting, once. ROS parameters, command options and the docs' reference come from here."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from uav_detect.errors import InputError
+
+
+def _split(value: Any) -> Any:
+    """Lists may be typed as one string, as they must be in a command option."""
+    if isinstance(value, str):
+        return [item.strip() for item in value.strip("[] ").split(",") if item.strip()]
+    return [value] if isinstance(value, int | float) else value
+
+
+def _numbers(count: int) -> AfterValidator:
+    def check(values: tuple[float, ...]) -> tuple[float, ...]:
+        if len(values) not in (0, count):
+            raise ValueError(f"it takes {count} numbers")
+        return values
+
+    return AfterValidator(check)
+
+
+def _unit_quaternion(pose: tuple[float, ...]) -> tuple[float, ...]:
+    if pose and abs(math.hypot(*pose[3:]) - 1) > 0.02:
+        raise ValueError("the last four numbers must be a unit quaternion, x, y, z, w")
+    return pose
+
+
+Numbers = Annotated[tuple[float, ...], BeforeValidator(_split)]
+Pose = Annotated[Numbers, _numbers(7), AfterValidator(_unit_quaternion)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+
+_FINDING = "detector"
+_LOCATING = "geometry"
+_TRUTH = "vicon"
+_SCORING = "evaluator"
+_FOLLOWING = "follower"
+NODES = (_FINDING, _LOCATING, _TRUTH, _SCORING, _FOLLOWING)
+
+
+def _setting(default: Any, text: str, *nodes: str, tags: str = "", **limits: Any) -> Any:
+    """Tags: `live` changes while active; `path` is a file; `ros` means nothing to a command."""
+    extra: dict[str, Any] = {"nodes": list(nodes), "tags": tags.split()}
+    return Field(default, description=text, json_schema_extra=extra, **limits)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    model: str = _setting(
+        "", "ONNX file of the detector. Empty: the shipped model.", _FINDING, tags="path"
+    )
+    device: str = _setting(
+        "auto",
+        "auto, cpu, cuda[:N] or tensorrt[:N]. auto takes CUDA where it works. A named GPU that does not work is an error.",
+        _FINDING,
+        pattern=r"^(auto|cpu|(cuda|tensorrt)(:\d+)?)$",
+    )
+    threads: int = _setting(1, "CPU threads for the detector.", _FINDING, ge=1, le=64)
+    tracker: Literal["window", "none"] = _setting(
+        "window",
+        "window follows each drone in a crop and searches a part of each frame. none searches all of every frame, and never coasts.",
+        _FINDING,
+    )
+    min_score: float = _setting(
+        0.5,
+        "How sure the detector must be of a drone, over its track. Other detectors' boxes start a track from half of this.",
+        _FINDING,
+        _LOCATING,
+        tags="live",
+        ge=0.01,
+        le=0.99,
+    )
+    max_coast: float = _setting(
+        0.5,
+        "Seconds for which an unseen target is predicted before it counts as lost.",
+        _FINDING,
+        _LOCATING,
+        tags="live",
+        ge=0.0,
+        le=10.0,
+    )
+    max_targets: int = _setting(
+        16,
+        "The most drones followed at once. The weakest are left out.",
+        _FINDING,
+        _LOCATING,
+        tags="live",
+        ge=1,
+        le=64,
+    )
+    search_tiles: int = _setting(
+        1,
+        "Tiles searched for new drones in each frame; four times as many while there is no target.",
+        _FINDING,
+        tags="live",
+        ge=1,
+        le=256,
+    )
+    frame_windows: str = _setting(
+        "",
+        "Name of a FrameWindows node to take crops from, in place of whole images. Empty: subscribe to `image`.",
+        _FINDING,
+        tags="ros",
+    )
+
+    camera: str = _setting("", "Calibration file. Empty: use camera_info.", _LOCATING, tags="path")
+    image_kind: Literal["auto", "raw", "rectified"] = _setting(
+        "auto",
+        "raw uses K and D; rectified uses P. auto means rectified where the image topic is named like image_rect.",
+        _LOCATING,
+    )
+    airframe: str = _setting(
+        "",
+        "A preset's name, or a YAML file of width, length and height. There is no default.",
+        _LOCATING,
+        tags="path",
+    )
+    airframe_size: Annotated[Numbers, _numbers(3)] = _setting(
+        (),
+        "Length, width and height in metres, propellers included. Stretches `airframe`, or stands in for it.",
+        _LOCATING,
+    )
+    estimator: Literal["shape", "box-average"] = _setting(
+        "shape",
+        "shape fits the airframe through the lens. box-average is the thesis's formula, unfiltered.",
+        _LOCATING,
+    )
+    classes: Names = _setting(
+        (), "Classes to keep from another detector's boxes. Empty: all.", _LOCATING, tags="live ros"
+    )
+    agility: float = _setting(
+        1.0,
+        "How much the target's velocity may change in a second, in m/s. More follows turns sooner; less is smoother.",
+        _LOCATING,
+        tags="live",
+        ge=0.01,
+        le=50.0,
+    )
+    world_frame: str = _setting(
+        "",
+        "Filter in this fixed, z-up frame, using the camera's pose in it. Empty: filter in the camera's frame.",
+        _LOCATING,
+    )
+    predict_to_now: bool = _setting(
+        False,
+        "Predict TF and odometry from the image's stamp to the present, and stamp them so.",
+        _LOCATING,
+        tags="live ros",
+    )
+    target_frame: str = _setting(
+        "",
+        "TF name of the main target; the others add _<id>. Empty: <namespace>/target.",
+        _LOCATING,
+        tags="ros",
+    )
+    camera_up: Annotated[Numbers, _numbers(3)] = _setting(
+        (),
+        "Which way is up, in the optical frame. Empty: about 0, -1, 0. From `calibrate`.",
+        _LOCATING,
+    )
+    correction_model: str = _setting(
+        "",
+        "The detector that `correction` was fitted to. It is not applied to any other. From `calibrate`.",
+        _LOCATING,
+    )
+    correction: Annotated[Numbers, _numbers(13)] = _setting(
+        (),
+        "How that detector's answers relate to the airframe: bias and noise. From `calibrate`.",
+        _LOCATING,
+    )
+
+    tracker_body: str = _setting(
+        "",
+        "Name or topic of the rigid body that carries the camera. Empty: the camera's TF parent, or `tracker`.",
+        _TRUTH,
+        _LOCATING,
+    )
+    target_body: str = _setting(
+        "", "Name or topic of the target's rigid body. Empty: the only other one.", _TRUTH
+    )
+    camera_mount: Pose = _setting(
+        (),
+        "The optical frame in the tracker's body: x, y, z, qx, qy, qz, qw. Empty: from TF.",
+        _TRUTH,
+        _LOCATING,
+    )
+    camera_pose: Pose = _setting(
+        (),
+        "A fixed camera's optical frame in the motion capture's world: x, y, z, qx, qy, qz, qw.",
+        _TRUTH,
+        _LOCATING,
+    )
+    target_offset: Pose = _setting(
+        (),
+        "The airframe (its box's centre; x forward, z up) in the target's body: x, y, z, qx, qy, qz, qw.",
+        _TRUTH,
+    )
+    time_offset: float = _setting(
+        0.0,
+        "Seconds added to an image's stamp to get the motion capture's time. Negative for delayed video.",
+        _TRUTH,
+        _LOCATING,
+    )
+    max_gap: float = _setting(
+        0.1,
+        "Poses further apart than this many seconds are not interpolated.",
+        _TRUTH,
+        _LOCATING,
+        ge=0.001,
+        le=10.0,
+    )
+    truth_frame: str = _setting(
+        "", "TF name of the truth. Empty: <namespace>/target_truth.", _TRUTH, tags="ros"
+    )
+    broadcast_tracker: bool = _setting(
+        False, "Put the tracker's pose on TF, for drivers that do not.", _TRUTH, tags="ros"
+    )
+
+    report_dir: str = _setting(
+        "",
+        "Write metrics.json, frames.csv and report.html here on stopping. Empty: write nothing.",
+        _SCORING,
+        tags="ros",
+    )
+
+    follow_distance: float = _setting(
+        2.5, "Metres to keep from the target.", _FOLLOWING, tags="live ros", ge=0.3, le=50.0
+    )
+    follow_gain: float = _setting(
+        1.0, "Speed per unit of error, in 1/s.", _FOLLOWING, tags="live ros", ge=0.01, le=10.0
+    )
+    max_speed: float = _setting(
+        0.5, "The greatest speed commanded, in m/s.", _FOLLOWING, tags="live ros", ge=0.0, le=20.0
+    )
+
+    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+        """With these values, checked."""
+        for name in changes.keys() - Settings.model_fields.keys():
+            nearest = difflib.get_close_matches(str(name).lower(), Settings.model_fields, 1, 0.0)[0]
+            raise InputError(f"there is no setting {name!r}; did you mean {nearest!r}?")
+        try:
+            return Settings(**{**self.model_dump(), **changes})
+        except ValidationError as error:
+            first = error.errors()[0]
+            name, why = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{name} cannot be {changes.get(name)!r}: {why}") from error
+
+    def changed(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def overridden(self, changes: Mapping[str, Any]) -> "Settings":
+        """As `updated`, but naming another airframe drops the size that was fitted to the last."""
+        other = changes.get("airframe", self.airframe) != self.airframe
+        return self.updated(
+            {"airframe_size": (), "correction": (), **changes} if other else changes
+        )
+
+
+def _extra(name: str, key: str) -> list[str]:
+    extra: Any = Settings.model_fields[name].json_schema_extra
+    return list(extra[key])
+
+
+def tagged(name: str, tag: str) -> bool:
+    return tag in _extra(name, "tags")
+
+
+def names_for(*nodes: str) -> list[str]:
+    """The settings that any of these nodes takes."""
+    return [name for name in Settings.model_fields if set(nodes) & set(_extra(name, "nodes"))]
+
+
+def limits(name: str) -> tuple[float, float] | None:
+    schema = _SCHEMA[name]
+    return (schema["minimum"], schema["maximum"]) if "minimum" in schema else None
+
+
+def choices(name: str) -> list[str]:
+    return list(_SCHEMA[name].get("enum", ()))
+
+
+_SCHEMA = Settings.model_json_schema()["properties"]
