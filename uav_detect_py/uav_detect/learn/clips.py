@@ -1,0 +1,67 @@
+"""Labelled video clips, laid out as in the Halmstad data set's repackaging."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+
+from uav_detect.learn.pictures import Label, Picture, patches
+from uav_detect.records import Box
+
+_EVERY = 4
+"""Neighbouring frames are nearly alike."""
+_WHOLE_EVERY = 48
+_LOOSENESS = 2.2
+"""Roughly how much wider than its object one of these data's drawn boxes is."""
+
+
+def _boxes(path: Path) -> dict[int, dict[str, Box]]:
+    """Rows of frame, name, left, top, width, height."""
+    frames: dict[int, dict[str, Box]] = defaultdict(dict)
+    if path.exists():
+        for frame, name, *box in csv.reader(path.read_text("utf-8-sig").split()):
+            key = name if name.isdigit() else f"{name}{len(frames[int(frame)])}"
+            left, top, width, height = map(float, box[:4])
+            frames[int(frame)][key] = Box(left - 0.5, top - 0.5, width, height)
+    return frames
+
+
+def _clip(folder: Path) -> list[Picture]:
+    loose, tight, others = (
+        _boxes(folder / name) for name in ("gt.txt", "gt_tight_auto.txt", "others.txt")
+    )
+    video, pictures, number = cv2.VideoCapture(str(folder / "video.mp4")), [], 0
+    while video.grab():
+        number += 1
+        if number % _EVERY:
+            continue
+        labels = [
+            Label(tight[number][key]) if key in tight[number] else Label(box, drone=None)
+            for key, box in loose[number].items()
+        ] + [
+            Label(
+                Box.around(*box.centre, box.width / _LOOSENESS, box.height / _LOOSENESS),
+                None,
+                False,
+            )
+            for box in others[number].values()
+        ]
+        # Where a drone clip's frame has no label, the drone may still be in it.
+        if labels:
+            picture = Picture(video.retrieve()[1], tuple(labels))
+            pictures += patches(picture) if number % _WHOLE_EVERY else [picture]
+    if not number:
+        raise ValueError("its video.mp4 cannot be read")
+    return pictures
+
+
+def read_clips(root: Path, skip: Callable[[str], None]) -> Iterator[tuple[str, list[Picture]]]:
+    """The clips that `index.csv` marks `train`. The others are never opened."""
+    for row in csv.DictReader((root / "index.csv").read_text("utf-8-sig").splitlines()):
+        if row.get("split", "train") == "train":
+            try:
+                yield row["name"], _clip(root / row["name"])
+            except ValueError as error:
+                skip(f"{root / row['name']}: {error}")

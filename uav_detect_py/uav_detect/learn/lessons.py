@@ -1,0 +1,159 @@
+"""Scenes turned into the inputs and wanted outputs of the two networks."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_detect.detect import crops
+from uav_detect.detect.crops import CELL, CROP, NOMINAL
+from uav_detect.frame import Image, Window
+from uav_detect.learn.pictures import Label, Picture
+from uav_detect.learn.scenes import Scenes
+from uav_detect.records import Array, Box
+
+SCENE = 160
+"""The side of the search network's training scenes."""
+_SPECK = 3.0
+"""The smallest drone that is taught, in pixels."""
+
+
+class Lesson(NamedTuple):
+    image: Image
+    wanted: Array
+    """Laid out like the network's output, with NaN wherever any answer will do."""
+
+
+def search_lesson(picture: Picture) -> Lesson:
+    rows, columns = picture.image.shape[:2]
+    wanted = np.full((crops.SEARCH_OUTPUTS, rows // CELL, columns // CELL), np.nan, np.float32)
+    wanted[0] = 0
+    down, across = np.indices(wanted.shape[1:])
+    for label in picture.labels:
+        if label.drone is False:
+            continue
+        box = label.box
+        x, y = ((value + 0.5) / CELL - 0.5 for value in box.centre)
+        dx, dy = x - across, y - down
+        reach_x, reach_y = max(box.width / 4 / CELL, 0.8), max(box.height / 4 / CELL, 0.8)
+        near = (np.abs(dx) < reach_x) & (np.abs(dy) < reach_y)
+        wanted[0, near & (wanted[0] == 0)] = np.nan
+        if label.drone and box.size <= crops.LARGEST_SOUGHT:
+            wanted[0, (np.abs(dx) <= 0.5) & (np.abs(dy) <= 0.5)] = 1
+            wanted[1, near], wanted[2, near] = dx[near], dy[near]
+            wanted[3, near] = math.log(max(box.width, 2) / CELL)
+            wanted[4, near] = math.log(max(box.height, 2) / CELL)
+    return Lesson(picture.image, wanted)
+
+
+def follow_lesson(picture: Picture, guess: Box) -> Lesson:
+    """The crop on a guess. It should find a drone that is roughly there and roughly that size."""
+    crop = picture.through(crops.window_around(guess))
+    wanted = np.full(crops.SPREADS.start, np.nan, np.float32)
+    wanted[crops.LOGIT] = 0
+    middle = (CROP - 1) / 2
+
+    def offset(label: Label) -> float:
+        return max(abs(value - middle) for value in label.box.centre)
+
+    label = min((x for x in crop.labels if x.drone is not False), key=offset, default=None)
+    if label and offset(label) < 0.6 * CROP and label.box.size < 2.2 * CROP:
+        wanted[crops.LOGIT] = np.nan
+        if label.drone and offset(label) < 0.36 * CROP and label.box.size < 1.3 * CROP:
+            box, look = label.box, label.appearance
+            wanted[crops.LOGIT] = 1
+            wanted[crops.BOX_CENTRE] = [(value - middle) / NOMINAL for value in box.centre]
+            wanted[crops.BOX_WIDTH] = math.log(max(box.width, 2) / NOMINAL)
+            wanted[crops.BOX_HEIGHT] = math.log(max(box.height, 2) / NOMINAL)
+            if look:
+                wanted[crops.CENTRE] = (look.x - middle) / NOMINAL, (look.y - middle) / NOMINAL
+                wanted[crops.SCALE] = math.log(look.scale / NOMINAL)
+                wanted[crops.UP] = look.up_x, look.up_y, look.up_z
+                wanted[crops.YAW] = math.cos(4 * look.yaw), math.sin(4 * look.yaw)
+    return Lesson(crops.levelled(crop.image), wanted)
+
+
+class Teacher:
+    """Deals out lessons, `real_share` of them from labelled pictures and the rest rendered."""
+
+    def __init__(self, scenes: Scenes, pictures: Sequence[Picture], real_share: float) -> None:
+        self._scenes = scenes
+        self._real_share = real_share if pictures else 0.0
+        self._things = [(p, x) for p in pictures for x in p.labels if x.drone is not None]
+        self._large = [p for p in pictures if min(p.image.shape[:2]) >= 2 * SCENE] or pictures
+
+    def _zoom(self, label: Label) -> float:
+        """Shrunk, a near thing stands in for a far one. A look-alike must stay recognisable."""
+        scenes, smallest = self._scenes, _SPECK if label.drone else 4 * _SPECK
+        zoom = scenes.between(0.25, 0.75) if scenes.chance(0.3) else scenes.between(0.75, 1.25)
+        return max(zoom, min(smallest / label.box.size, 1.0))
+
+    def search_scene(self) -> Picture:
+        scenes, rng = self._scenes, self._scenes.rng
+        if scenes.chance(self._real_share):
+            picture, zoom = scenes.pick(self._large), scenes.between(0.4, 1.3)
+            y, x = rng.uniform(0.1, 0.9, 2) * picture.image.shape[:2]
+            if self._things and scenes.chance(0.75):
+                picture, label = scenes.pick(self._things)
+                zoom = min(
+                    self._zoom(label), scenes.between(20, crops.LARGEST_SOUGHT) / label.box.size
+                )
+                x, y = label.box.centre + rng.uniform(-0.3, 0.3, 2) * SCENE / zoom
+            return scenes.real(picture, x, y, SCENE, zoom)
+        low, high = (_SPECK, 24) if scenes.chance(0.2) else (24, crops.LARGEST_SOUGHT)
+        things = [
+            (
+                size < 9 or scenes.chance(0.8),
+                x + rng.uniform(-36, 36),
+                y + rng.uniform(-36, 36),
+                size,
+            )
+            for x, y in ((40, 40), (120, 40), (40, 120), (120, 120))
+            if scenes.chance(0.5) and (size := scenes.between(low, high))
+        ]
+        if scenes.chance(0.05):
+            things = [(True, rng.uniform(0, SCENE), rng.uniform(0, SCENE), scenes.between(90, 260))]
+        scene = scenes.rendered(SCENE, things)
+        return self._cut_off(scene, SCENE * 0.7) if scenes.chance(0.1) else scene
+
+    def follow_lesson(self) -> Lesson:
+        scenes, rng = self._scenes, self._scenes.rng
+        if self._things and scenes.chance(self._real_share):
+            picture, label = scenes.pick(self._things)
+            zoom = min(self._zoom(label), 140 / label.box.size)
+            side = int(max(label.box.size * zoom * 2.4, 56))
+            scene = scenes.real(picture, *label.box.centre, side, zoom)
+            size = label.box.size * zoom
+        else:
+            size = scenes.between(_SPECK, 30) if scenes.chance(0.15) else scenes.between(36, 130)
+            side = int(max(size * 2.1, 52))
+            scene = scenes.rendered(
+                side,
+                [(size < 9 or scenes.chance(0.85 if size > 30 else 0.6), side / 2, side / 2, size)],
+            )
+        # Most guesses come from the last frame and are close; the search network's are rougher.
+        rough = 1.0 if scenes.chance(0.35) else 0.3
+        x, y = side / 2 + rng.normal(0, 0.14 * rough * max(size, 28), 2)
+        if scenes.chance(0.1):
+            scene = self._cut_off(scene, size)
+        guess = size * math.exp(rng.normal(0, 0.22 * rough))
+        return follow_lesson(scene, Box.around(x, y, guess, guess))
+
+    def _cut_off(self, scene: Picture, size: float) -> Picture:
+        """As if the frame ended beside the middle of the scene, or across a thing of this size."""
+        side = len(scene.image)
+        lost = max(round(side / 2 - size * self._scenes.rng.uniform(0.08, 0.7)), 0)
+        dx, dy = self._scenes.pick(((lost, 0), (-lost, 0), (0, lost), (0, -lost)))
+        return scene.through(Window(dx, dy, side, side, side, side)).through(
+            Window(-dx, -dy, side, side, side, side)
+        )
+
+    def wide_scene(self) -> Picture:
+        """A large scene, mostly of things that are not drones, in which to look for mistakes."""
+        scenes = self._scenes
+        if scenes.chance(1.5 * self._real_share):
+            picture = scenes.pick(self._large)
+            y, x = scenes.rng.uniform(0.3, 0.7, 2) * picture.image.shape[:2]
+            return scenes.real(picture, x, y, 2 * SCENE, scenes.between(0.6, 2.0))
+        return scenes.rendered(2 * SCENE, [])

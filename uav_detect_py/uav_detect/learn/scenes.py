@@ -1,0 +1,157 @@
+"""Training scenes: sprites on backdrops, or real pictures, as some camera might have seen them."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from uav_detect.frame import Image, Window
+from uav_detect.learn.pictures import Label, Picture
+from uav_detect.learn.sprites import Sprites
+from uav_detect.simulate import backdrops
+from uav_detect.simulate.imaging import add_noise, jpeg, overlay, smear
+
+T = TypeVar("T")
+
+_LEAST_CONTRAST = 16.0
+"""A drone that differs from what it covers by fewer grey levels is not taught."""
+_SMALLEST_IN_CLUTTER = 24
+"""Smaller drones cannot be told from clutter, so they go on calm backdrops."""
+
+
+class Scenes:
+    def __init__(
+        self, rng: Generator, sprites: Sprites, photos: Sequence[Image], empty: Sequence[Image] = ()
+    ) -> None:
+        """`empty` are frames from the data that hold no drone."""
+        self.rng, self.sprites, self._photos, self._empty = rng, sprites, photos, empty
+        self._busy: deque[Image] = deque(maxlen=200)
+        self._calm: deque[Image] = deque(maxlen=100)
+        for _ in range(3):
+            self.renew()
+
+    def pick(self, items: Sequence[T]) -> T:
+        return items[int(self.rng.random() * len(items))]
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def between(self, low: float, high: float) -> float:
+        """A draw that is even in ratio: as likely to double as to halve."""
+        return float(low * (high / low) ** self.rng.random())
+
+    def renew(self) -> None:
+        outdoors = self.chance(0.15)
+        busy = (
+            backdrops.branches(self.rng, 480, 480)
+            if outdoors
+            else backdrops.clutter(self.rng, 480, 480, self._photos)
+        )
+        for _ in range(0 if outdoors else self.rng.integers(25)):
+            x, y = self.rng.uniform(0, 480, 2)
+            self.paste(busy, self.pick(self.sprites.others), x, y, self.between(25, 220))
+        self._busy.append(busy)
+        calm = backdrops.sky if self.chance(0.65) else backdrops.curtain
+        self._calm.append(calm(self.rng, 256, 256))
+
+    def backdrop(self, side: int, calm: bool = False) -> Image:
+        if calm:
+            source = self.pick(self._empty if self._empty and self.chance(0.55) else self._calm)
+        else:
+            source = self.pick(self._photos if self._photos and self.chance(0.65) else self._busy)
+        angle = self.rng.uniform(0, 2 * math.pi) if self.chance(0.3) else self.rng.normal(0, 0.1)
+        step = self.between(0.35, 1.6)
+        step_x = step * self.between(0.75, 1.33) * self.pick((-1, 1))
+        cos, sin = math.cos(angle), math.sin(angle)
+        a, b, c, d = step_x * cos, -step * sin, step_x * sin, step * cos
+        rows, columns = source.shape[:2]
+        x, y = self.rng.uniform(0.1, 0.9) * columns, self.rng.uniform(0.1, 0.9) * rows
+        to_source = np.array([[a, b, x - (a + b) * side / 2], [c, d, y - (c + d) * side / 2]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        image = cv2.warpAffine(source, to_source, (side, side), None, flags, cv2.BORDER_REFLECT)
+        mix = np.eye(3, 4)[self.rng.permutation(3)] if self.chance(0.3) else np.eye(3, 4)
+        mix *= self.between(0.7, 1.5)
+        if not calm and self.chance(0.08):
+            mix = np.eye(3, 4, 3)[:1] * 255 - mix
+        return cv2.transform(image, mix)
+
+    def paste(self, image: Image, sprite: Picture, x: float, y: float, size: float) -> Label:
+        """Puts the sprite's box at (x, y), `size` pixels long, stretched as a lens might."""
+        rows, columns = sprite.image.shape[:2]
+        zoom = size / sprite.labels[0].box.size
+        width = max(round(columns * zoom), 2)
+        height = max(round(rows * zoom * self.between(0.88, 1.18)), 2)
+        method = cv2.INTER_AREA if zoom < 0.6 else cv2.INTER_LINEAR
+        layer = cv2.resize(sprite.image, (width, height), interpolation=method)
+        label = sprite.labels[0].through(Window(0, 0, columns, rows, width, height))
+        if size > 20 and self.chance(0.15):
+            layer = cv2.copyMakeBorder(layer, 4, 4, 4, 4, cv2.BORDER_CONSTANT)
+            layer = smear(layer, self.between(1.5, min(size / 8, 9)), self.rng.normal(0, 0.7))
+            label = label.mapped(1, 1, 4, 4)
+        haze = self.rng.uniform(0.55, 1.0) if size < 30 else 1.0
+        light = self.between(0.6, 1.2) * haze
+        if size < 9 and self.chance(0.5):
+            # A white drone in the sun is a speck that outshines the sky.
+            layer, light = (
+                cv2.merge([cv2.extractChannel(layer, 3)] * 4),
+                self.between(1.0, 1.6) * haze,
+            )
+        layer = cv2.multiply(layer, np.array([light, light, light, haze]))
+        centre_x, centre_y = label.box.centre
+        left, top = round(x - centre_x), round(y - centre_y)
+        faint = overlay(image, layer, left, top) < _LEAST_CONTRAST
+        label = label.mapped(1, 1, left, top)
+        return replace(label, drone=None) if faint and label.drone else label
+
+    def rendered(self, side: int, things: Sequence[tuple[bool, float, float, float]]) -> Picture:
+        """A square scene with a drone or a look-alike at each (is a drone, x, y, size)."""
+        small = any(size < _SMALLEST_IN_CLUTTER for *_, size in things)
+        image = self.backdrop(side, calm=small or self.chance(0.15))
+        while not small and self.chance(0.3):
+            x, y = self.rng.uniform(0, side, 2)
+            self.paste(image, self.pick(self.sprites.others), x, y, side * self.between(0.15, 1))
+        labels = []
+        for drone, x, y, size in things:
+            sprite = self.pick(self.sprites.drones if drone else self.sprites.others)
+            labels.append(self.paste(image, sprite, x, y, size))
+            if not small and self.chance(0.06):
+                dx, dy = self.rng.normal(0, size / 3, 2)
+                self.paste(image, self.pick(self.sprites.others), x + dx, y + dy, size * 0.35)
+        return Picture(self.filmed(image), tuple(labels))
+
+    def filmed(self, image: Image) -> Image:
+        """With some camera's defocus, sharpening, exposure, noise and compression."""
+        if self.chance(0.55):
+            blurred = cv2.GaussianBlur(image, (5, 5), self.between(0.45, 1.4))
+            image = cv2.addWeighted(image, 1.7, blurred, -0.7, 0) if self.chance(0.2) else blurred
+        image = self.recoloured(image)
+        if self.chance(0.6):
+            image = add_noise(self.rng, image, self.between(0.7, 7))
+        if self.chance(0.6):
+            packed = jpeg(image, int(self.rng.uniform(25, 95)))
+            image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+        return image
+
+    def recoloured(self, image: Image) -> Image:
+        saturation = 0.0 if self.chance(0.1) else self.between(0.6, 1.4)
+        mix = np.full((3, 4), (1 - saturation) / 3) + saturation * np.eye(3, 4)
+        if saturation:
+            mix *= self.rng.normal(1, 0.05, (3, 1))
+        mix *= self.between(0.3, 0.7) if self.chance(0.08) else self.between(0.75, 1.25)
+        mix[:, 3] = self.rng.normal(3, 10)
+        return cv2.transform(image, mix)
+
+    def real(self, picture: Picture, x: float, y: float, side: int, zoom: float) -> Picture:
+        """A square of a real picture, about (x, y)."""
+        width = round(side / zoom)
+        height = round(width * self.between(0.9, 1.1))
+        window = Window(round(x - width / 2), round(y - height / 2), width, height, side, side)
+        scene = picture.through(window)
+        image = self.filmed(scene.image) if self.chance(0.15) else self.recoloured(scene.image)
+        scene = Picture(image, scene.labels)
+        return scene.mirrored() if self.chance(0.5) else scene

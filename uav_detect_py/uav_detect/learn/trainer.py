@@ -1,0 +1,116 @@
+"""The one training loop: a time budget, checkpoints, and loss curves."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from uav_detect.errors import InputError
+from uav_detect.io.results import replacing
+
+_CHECKPOINT_EVERY_S = 60.0
+
+
+class Course(Protocol):
+    """A network and what it is to learn."""
+
+    @property
+    def network(self) -> nn.Module: ...
+
+    @property
+    def learning_rate(self) -> float: ...
+
+    def losses(self) -> dict[str, Tensor]:
+        """On a new batch."""
+
+    def validation_losses(self) -> dict[str, float]: ...
+
+    def export(self, path: Path, notes: dict[str, str]) -> str:
+        """Writes the ONNX file, and says how closely it follows the network."""
+
+
+def _as_matrix(kernel: Tensor) -> Tensor:
+    """A view of a channels-last kernel, one row to an output channel."""
+    return kernel.permute(0, 2, 3, 1).flatten(1)
+
+
+class _Optimiser:
+    """Muon for the inner kernels, where it needs far fewer steps than Adam; Adam for the rest."""
+
+    def __init__(self, network: nn.Module) -> None:
+        learnt = [p for p in network.parameters() if p.requires_grad]
+        self._kernels = [p for p in learnt if p.ndim == 4 and min(p.shape[:2]) >= 32]
+        self._matrices = [nn.Parameter(_as_matrix(p.data)) for p in self._kernels]
+        rest = [p for p in learnt if not any(p is kernel for kernel in self._kernels)]
+        self.parts = (
+            torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.0, fused=True),
+        )
+
+    def step(self, rate: float) -> None:
+        for kernel, matrix in zip(self._kernels, self._matrices, strict=True):
+            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+
+def _fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def train(
+    course: Course, seconds: float, checkpoint: Path, recipe: str, progress: Callable[[float], None]
+) -> list[dict[str, float]]:
+    """Trains until `seconds` are spent, those before a checkpoint included. Returns the curves."""
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network = course.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = _Optimiser(network)
+    state: dict[str, Any] = {"recipe": recipe, "spent": 0.0, "steps": 0, "curves": []}
+    if checkpoint.exists():
+        state = torch.load(checkpoint, device, weights_only=True)
+        if state["recipe"] != recipe:
+            raise InputError(
+                f"{checkpoint} is from another run ({state['recipe']}); "
+                "repeat that one to resume it, or choose another --out"
+            )
+        network.load_state_dict(state["network"])
+        for part, saved in zip(optimiser.parts, state["optimiser"], strict=True):
+            part.load_state_dict(saved)
+
+    began, saved_at = time.monotonic() - state["spent"], state["spent"]
+    recent: dict[str, list[float]] = defaultdict(list)
+    while state["spent"] < seconds:
+        # The cache would keep weights that were cast with no gradient, while mining.
+        with torch.autocast(
+            device.type, torch.bfloat16, _fast_bfloat16(device), cache_enabled=False
+        ):
+            losses = course.losses()
+        network.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
+        if nn.utils.clip_grad_norm_(network.parameters(), 10.0).isfinite():
+            warmth, left = (state["steps"] + 1) / 50, 1 - state["spent"] / seconds
+            optimiser.step(course.learning_rate * min(warmth, left / 0.8, 1.0))
+        for name, loss in losses.items():
+            recent[name].append(loss.item())
+        state["steps"] += 1
+        state["spent"] = time.monotonic() - began
+        progress(state["spent"])
+        if state["spent"] >= min(saved_at + min(_CHECKPOINT_EVERY_S, seconds / 10), seconds):
+            point = {"minutes": state["spent"] / 60, "steps": state["steps"]}
+            point |= {f"{name} training": sum(x) / len(x) for name, x in recent.items()}
+            point |= {f"{name} validation": x for name, x in course.validation_losses().items()}
+            state["curves"].append(point)
+            state["network"] = network.state_dict()
+            state["optimiser"] = [part.state_dict() for part in optimiser.parts]
+            with replacing(checkpoint) as draft:
+                torch.save(state, draft)
+            saved_at = state["spent"]
+            recent.clear()
+    return list(state["curves"])

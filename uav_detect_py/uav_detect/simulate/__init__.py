@@ -1,0 +1,1 @@
+"""Rendered drones and flights with exact truth."""
