@@ -1,0 +1,3 @@
+from uav_detect.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The uav-detect program, one file per command."""

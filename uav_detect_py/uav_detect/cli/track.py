@@ -1,0 +1,84 @@
+import math
+import signal
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import typer
+
+from uav_detect import offline
+from uav_detect.cli import options
+from uav_detect.cli.terminal import console, counted
+from uav_detect.cli.tracks_file import TRACKS, write_tracks
+from uav_detect.errors import InputError
+from uav_detect.io.annotate import annotated
+from uav_detect.io.results import results
+from uav_detect.io.sources import Shot, open_source
+from uav_detect.settings import Settings
+
+_VIDEO = "tracks.mp4"
+
+
+def _filmed(found: Iterable[offline.Result], path: Path, fps: float) -> Iterator[offline.Result]:
+    video, size = cv2.VideoWriter(), (0, 0)
+    try:
+        for result in found:
+            assert result.image is not None
+            if not video.isOpened():
+                size = result.image.shape[1::-1]
+                if not video.open(str(path.resolve()), cv2.VideoWriter.fourcc(*"mp4v"), fps, size):
+                    raise InputError(
+                        f"cannot write a {size[0]}x{size[1]} video at {fps:g} frames a second"
+                    )
+            ranges = {x.observation.id: math.hypot(*x.position) for x in result.targets}
+            video.write(cv2.resize(annotated(result.image, result.observations, ranges), size))
+            yield result
+    finally:
+        video.release()
+
+
+def _until_interrupted(shots: Iterable[Shot]) -> Iterator[Shot]:
+    """A camera has no end, so Ctrl-C is its end, and the results are kept."""
+    presses: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    console.print("Press Ctrl-C to stop and save.")
+    for shot in shots:
+        yield shot
+        if presses:
+            return
+
+
+@options.with_settings("detector", "geometry")
+def track(
+    settings: Settings,
+    source: Annotated[
+        str, typer.Argument(help="A video, a folder of pictures, a bag or a camera's number.")
+    ],
+    out: options.Out,
+    video: Annotated[
+        bool, typer.Option("--video", help=f"Also write {_VIDEO}, with the boxes drawn.")
+    ] = False,
+    topic: options.Topic = "",
+    fps: options.Fps = None,
+    start: options.Start = 0,
+    end: options.End = None,
+    smooth: options.Smooth = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Follow drones through a recording, in 3D where there is a calibration. Writes tracks.csv."""
+    names = [TRACKS, _VIDEO] if video else [TRACKS]
+    with open_source(source, topic, fps) as opened, results(out, names, overwrite) as folder:
+        shots = offline.trimmed(
+            _until_interrupted(opened.shots) if opened.live else opened.shots, start, end
+        )
+        found = offline.found_in(counted(shots, "Tracking", opened.count), settings)
+        lenses = offline.Lenses(opened, settings)
+        wanted = settings.airframe or settings.airframe_size or smooth
+        if wanted or (lenses.calibration and any(lenses.calibration.k)):
+            rig = opened.bag.rig(settings) if opened.bag and settings.world_frame else None
+            found = offline.located(found, lenses, settings, rig)
+        if video:
+            found = _filmed(found, folder / _VIDEO, opened.fps)
+        summary = write_tracks(folder, offline.smoothed(found) if smooth else found)
+    print(f"{summary} Wrote {', '.join(str(out / name) for name in names)}")

@@ -1,0 +1,40 @@
+"""Boxes, ids and ranges drawn on a frame, for the annotated video and the debug image."""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+
+from uav_detect.frame import Image
+from uav_detect.records import Observation
+
+_MEASURED, _PREDICTED = (80, 230, 0), (0, 170, 255)
+
+
+def annotated(
+    image: Image, observations: Sequence[Observation], ranges: Mapping[int, float]
+) -> Image:
+    """A copy. `ranges` are in metres, by id."""
+    image = image.copy()
+    weight = max(round(len(image) / 600), 1)
+    for observation in observations:
+        box, colour = observation.box, _MEASURED if observation.measured else _PREDICTED
+        left, top = round(box.left) - 2, round(box.top) - 2
+        cv2.rectangle(
+            image, (left, top), (round(box.right) + 2, round(box.bottom) + 2), colour, weight
+        )
+        text = f"{observation.id}" + (
+            f"  {ranges[observation.id]:.2f} m" if observation.id in ranges else ""
+        )
+        corner = (max(left, 0), top - 5 if top > 18 * weight else round(box.bottom) + 18 * weight)
+        for ink, thickness in (((0, 0, 0), weight + 2), (colour, weight)):
+            cv2.putText(
+                image,
+                text,
+                corner,
+                cv2.FONT_HERSHEY_SIMPLEX,
+                0.5 * weight,
+                ink,
+                thickness,
+                cv2.LINE_AA,
+            )
+    return image

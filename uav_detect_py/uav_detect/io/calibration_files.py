@@ -1,0 +1,100 @@
+"""Camera calibrations: ROS YAML and INI, OpenCV FileStorage, and Kalibr."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uav_detect.errors import InputError
+from uav_detect.geometry.camera import Calibration
+from uav_detect.io.text import parse_yaml, read_text
+
+_INI_NAMES = {
+    "width": "image_width",
+    "height": "image_height",
+    "camera matrix": "camera_matrix",
+    "distortion": "distortion_coefficients",
+    "rectification": "rectification_matrix",
+    "projection": "projection_matrix",
+}
+_KALIBR_MODELS = {
+    "radtan": "plumb_bob",
+    "none": "plumb_bob",
+    "equidistant": "equidistant",
+    "equi": "equidistant",
+}
+
+
+def _from_ini(text: str) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    numbers: list[str] = []
+    for line in (re.split("[#;]", line)[0].strip().lower() for line in text.splitlines()):
+        if line[:1].isalpha() or line.startswith("["):
+            if _INI_NAMES.get(line) in fields:
+                raise ValueError("it holds more than one camera")
+            numbers = fields[_INI_NAMES.get(line, line)] = []
+        else:
+            numbers += line.replace(",", ".").split()
+    return fields
+
+
+def _from_kalibr(chain: dict[str, Any]) -> dict[str, Any]:
+    if "cam1" in chain:
+        raise ValueError("it holds more than one camera; keep only the one in use, as cam0")
+    camera = chain["cam0"]
+    if camera["camera_model"] != "pinhole" or camera["distortion_model"] not in _KALIBR_MODELS:
+        raise ValueError(
+            f"its lens is {camera['camera_model']}-{camera['distortion_model']}; "
+            "pinhole-radtan and pinhole-equi are supported"
+        )
+    fx, fy, cx, cy = camera["intrinsics"]
+    return {
+        "image_width": camera["resolution"][0],
+        "image_height": camera["resolution"][1],
+        "camera_matrix": [fx, 0, cx, 0, fy, cy, 0, 0, 1],
+        "distortion_model": _KALIBR_MODELS[camera["distortion_model"]],
+        "distortion_coefficients": camera.get("distortion_coeffs", []),
+    }
+
+
+def _numbers(value: Any) -> tuple[float, ...]:
+    return tuple(
+        np.array(value["data"] if isinstance(value, dict) else value, float).ravel().tolist()
+    )
+
+
+def read_calibration(path: Path) -> Calibration:
+    text = read_text(path)
+    try:
+        ini = re.search(r"^\s*\[image\]", text, re.MULTILINE | re.IGNORECASE)
+        fields = (
+            _from_ini(text)
+            if ini
+            else {key.lower(): x for key, x in parse_yaml(text, path).items()}
+        )
+        if "cam0" in fields:
+            fields = _from_kalibr(fields)
+        (width,), (height,) = _numbers(fields["image_width"]), _numbers(fields["image_height"])
+        k, d = _numbers(fields["camera_matrix"]), _numbers(fields["distortion_coefficients"])
+        fisheye = (
+            fields.get("fisheye_model") or str(fields.get("distortion_model")).lower() == "fisheye"
+        )
+        return Calibration(
+            int(width),
+            int(height),
+            k,
+            d,
+            "equidistant"
+            if fisheye
+            else str(fields.get("distortion_model") or "plumb_bob").lower(),
+            _numbers(fields.get("rectification_matrix", ())),
+            _numbers(fields.get("projection_matrix", ())),
+            source=str(path),
+        )
+    except KeyError as error:
+        raise InputError(
+            f"{path} is not a camera calibration: it has no {error.args[0]}"
+        ) from error
+    except (ValueError, TypeError, IndexError, OverflowError, AttributeError) as error:
+        raise InputError(f"{path} cannot be read as a camera calibration: {error}") from error

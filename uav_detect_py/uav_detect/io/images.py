@@ -1,0 +1,97 @@
+"""Image messages to pixels, for ROS's own message classes and for those read from bags."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from uav_detect.errors import InputError
+from uav_detect.frame import Image
+
+LARGEST_SIDE = 8192
+
+# ROS names a Bayer pattern by its first two rows, and so do these of OpenCV's constants.
+_BAYER = {
+    "rggb": cv2.COLOR_BayerRGGB2BGR,
+    "bggr": cv2.COLOR_BayerBGGR2BGR,
+    "gbrg": cv2.COLOR_BayerGBRG2BGR,
+    "grbg": cv2.COLOR_BayerGRBG2BGR,
+}
+_LAYOUTS = {
+    "bgr": (3, None),
+    "rgb": (3, cv2.COLOR_RGB2BGR),
+    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGBA2BGR),
+    "mono": (1, cv2.COLOR_GRAY2BGR),
+    **{f"bayer_{pattern}": (1, code) for pattern, code in _BAYER.items()},
+}
+_ENCODINGS = {
+    **{
+        f"{name}{8 * size}": (size, *layout) for name, layout in _LAYOUTS.items() for size in (1, 2)
+    },
+    **dict.fromkeys(("yuyv", "yuv422_yuy2"), (1, 2, cv2.COLOR_YUV2BGR_YUY2)),
+    **dict.fromkeys(("uyvy", "yuv422"), (1, 2, cv2.COLOR_YUV2BGR_UYVY)),
+    "8uc1": (1, *_LAYOUTS["mono"]),
+    "8uc3": (1, *_LAYOUTS["bgr"]),
+    "8uc4": (1, *_LAYOUTS["bgra"]),
+}
+"""Bytes per value, channels, and the conversion to blue, green, red."""
+
+
+def check_size(width: int, height: int) -> None:
+    if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
+        raise InputError(
+            f"the image is {width}x{height}; each side must be from 1 to {LARGEST_SIDE} pixels"
+        )
+
+
+def _as_bytes(pixels: Image) -> Image:
+    """Cameras put 10, 12 or 16 bits in 16, so go by the highest that is in use."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    return (pixels >> max(int(pixels.max()).bit_length() - 8, 0)).astype(np.uint8)
+
+
+def decode_file(data: Any) -> Image:
+    """A JPEG, PNG or the like."""
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        image = None
+    if image is None or image.dtype.kind != "u":
+        raise InputError("it is not a picture that OpenCV can decode, or is cut short")
+    check_size(image.shape[1], image.shape[0])
+    return _as_bytes(image)
+
+
+def decode(message: Any) -> Image:
+    """A sensor_msgs Image or CompressedImage."""
+    if not hasattr(message, "encoding"):
+        image, source = decode_file(message.data), message.format.partition(";")[0].strip().lower()
+        if source.startswith("bayer_") and source in _ENCODINGS:
+            return cv2.cvtColor(cv2.extractChannel(image, 0), _BAYER[source[6:10]])
+        return image
+    width, height, step, encoding = (
+        message.width,
+        message.height,
+        message.step,
+        message.encoding.lower(),
+    )
+    check_size(width, height)
+    if encoding not in _ENCODINGS:
+        raise InputError(
+            f"the image's encoding is {message.encoding!r}; known are {', '.join(_ENCODINGS)}"
+        )
+    size, channels, conversion = _ENCODINGS[encoding]
+    data, row = np.frombuffer(message.data, np.uint8), width * channels * size
+    if step < row or len(data) != step * height or (channels == 2 and width % 2):
+        raise InputError(
+            f"a {width}x{height} {encoding} image cannot have a step of {step} and {len(data)} bytes"
+        )
+    pixels = data.reshape(height, step)[:, :row]
+    if size == 2:
+        pixels = _as_bytes(
+            np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
+        )
+    pixels = pixels.reshape(height, width, channels)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)

@@ -1,0 +1,92 @@
+"""ROS parameter files, and the airframe files that they may name."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from uav_detect.errors import InputError
+from uav_detect.geometry.airframe import PRESETS, Airframe
+from uav_detect.io.text import read_yaml
+from uav_detect.settings import NODES, Settings, tagged
+
+_OF_ANY_NODE = ("use_sim_time", "autostart", "qos_overrides")
+
+
+def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    for key, value in tree.items():
+        if key == "ros__parameters":
+            yield name, value if isinstance(value, dict) else {}
+        elif isinstance(value, dict):
+            yield from _sections(value, f"{name}/{str(key).strip('/')}")
+
+
+def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
+    """The settings in the sections for our nodes. Files that they name are relative to this one."""
+    tree = read_yaml(path)
+    found: dict[str, Any] = {}
+    ours = False
+    for section, values in sorted(_sections(tree), key=lambda entry: not entry[0].endswith("*")):
+        parent, _, node = section.rpartition("/")
+        elsewhere = namespace is not None and parent and not fnmatch(namespace, parent)
+        if elsewhere or node not in (*NODES, "*", "**"):
+            continue
+        ours = True
+        for name, value in values.items():
+            if name in _OF_ANY_NODE:
+                continue
+            if name in found and found[name][0] != value and "*" not in found[name][1]:
+                raise InputError(f"{path} sets {name} to both {found[name][0]!r} and {value!r}")
+            found[name] = (value, node)
+    if not ours:
+        raise InputError(
+            f"{path} has no settings for these nodes; put them under `/**:` and `ros__parameters:`"
+        )
+    changes = {name: value for name, (value, _) in found.items()}
+    try:
+        Settings().updated(changes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    for name, value in changes.items():
+        if tagged(name, "path") and value and value not in PRESETS:
+            changes[name] = str(path.parent / Path(str(value)).expanduser())
+    return changes
+
+
+def parameters_text(values: dict[str, Any]) -> str:
+    plain = {name: list(x) if isinstance(x, tuple) else x for name, x in values.items()}
+    return yaml.safe_dump(
+        {"/**": {"ros__parameters": plain}}, default_flow_style=None, sort_keys=False, width=200
+    )
+
+
+def _read_airframe(path: Path) -> Airframe:
+    given = {name.lower(): value for name, value in read_yaml(path).items()}
+    known = {field.name: given[field.name] for field in fields(Airframe) if field.name in given}
+    if missing := [name for name in ("width", "length", "height") if name not in known]:
+        raise InputError(f"{path} is not an airframe: it has no {' or '.join(missing)}")
+    try:
+        return Airframe(
+            **{name: float(str(value).replace(",", ".")) for name, value in known.items()}
+        )
+    except (ValueError, InputError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def load_airframe(settings: Settings) -> Airframe:
+    name, size = settings.airframe, settings.airframe_size
+    presets = ", ".join(PRESETS)
+    if not name and not size:
+        raise InputError(
+            "3D needs the target's size: pass --airframe (airframe:=) with a preset "
+            f"({presets}) or a YAML file of width, length and height in metres"
+        )
+    if not name:
+        return Airframe(*size)
+    if name.lower() not in PRESETS and not Path(name).is_file():
+        raise InputError(f"the airframe {name!r} is neither a file nor a preset ({presets})")
+    airframe = PRESETS.get(name.lower()) or _read_airframe(Path(name))
+    return replace(airframe, length=size[0], width=size[1], height=size[2]) if size else airframe

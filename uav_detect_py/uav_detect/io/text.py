@@ -1,0 +1,126 @@
+"""Tables and YAML as editors and spreadsheets really save them."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from uav_detect.errors import InputError
+
+LARGEST_YAML = 1 << 20
+LARGEST_TABLE = 1 << 30
+
+
+def read_text(path: Path, largest: int = LARGEST_YAML) -> str:
+    if (size := path.stat().st_size) > largest:
+        raise InputError(f"{path} has {size:,} bytes; the limit for such a file is {largest:,}")
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 ({error.reason})") from error
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        # An alias of aliases expands a small file past any memory.
+        if self.check_event(yaml.AliasEvent):
+            self._aliases = getattr(self, "_aliases", 0) + 1
+            if self._aliases > 20:
+                raise yaml.YAMLError("it has more than 20 aliases")
+        return super().compose_node(parent, index)
+
+
+# OpenCV tags its matrices, which are plain mappings otherwise.
+_Loader.add_constructor(
+    "tag:yaml.org,2002:opencv-matrix",
+    lambda loader, node: loader.construct_mapping(node, deep=True),
+)
+
+
+def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(re.sub(r"^%YAML:1\.\d", "", text), _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} holds no `name: value` lines")
+    return {str(key): value for key, value in content.items()}
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    return parse_yaml(read_text(path), path)
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    preamble: list[list[str]]
+    """The lines above the first row of numbers: titles, names of columns, units."""
+    rows: list[tuple[int, list[str]]]
+    """Each with its line number."""
+
+    def columns(self, *required: str) -> dict[str, int] | None:
+        """The places of the lower-case names in the line that has all of these, if one has."""
+        for cells in reversed(self.preamble):
+            names = [cell.lower().lstrip("#% ") for cell in cells]
+            if set(required) <= set(names):
+                return {name: names.index(name) for name in names}
+        return None
+
+    def number(
+        self, line: int, cells: list[str], column: int, name: str, blank: float | None = None
+    ) -> float:
+        """A finite number. `blank` stands for an empty, absent or NaN cell, where one is allowed."""
+        text = cells[column] if column < len(cells) else ""
+        if blank is not None and text.lower() in ("", "nan", "na", "n/a", "#n/a", "null"):
+            return blank
+        try:
+            value = float(text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"{self.path}, line {line}: {name} is {text!r}, which is not a number")
+        return value
+
+    def frame(self, line: int, cells: list[str], column: int) -> int:
+        value = self.number(line, cells, column, "frame")
+        if not (value.is_integer() and 0 <= value < 1e8):
+            raise InputError(
+                f"{self.path}, line {line}: frame is {cells[column]!r}, not a frame number"
+            )
+        return int(value)
+
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def read_table(path: Path) -> Table:
+    """Cells parted by commas, semicolons, tabs or spaces, with either decimal mark."""
+    lines = read_text(path, LARGEST_TABLE).split("\n")
+    last = [line.strip() for line in lines[-200:] if re.match(r"\s*[\"']?[-+\d]", line)] or lines[
+        :20
+    ]
+    delimiter = next(
+        (mark for mark in ";\t|," if 2 * sum(mark in line for line in last) > len(last)), " "
+    )
+    if delimiter == "," and all(re.search(r"\d +[-\d]", line) for line in last):
+        delimiter = " "
+    preamble: list[list[str]] = []
+    rows: list[tuple[int, list[str]]] = []
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            if not any(cells) or (rows and (cells[0].startswith("#") or cells in preamble)):
+                continue
+            if rows or sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 2:
+                rows.append((reader.line_num, cells))
+            else:
+                preamble.append(cells[1:] if cells[0] in ("#", "%") else cells)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+    return Table(path, preamble, rows)
