@@ -1,0 +1,126 @@
+"""Images to observations."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+from sensor_msgs.msg import CompressedImage, Image
+from uav_detect_interfaces.msg import FrameNotice, ObservationArray, TargetArray
+from uav_detect_interfaces.srv import GetWindows
+from vision_msgs.msg import Detection2DArray
+
+from uav_detect.detect.drone import DroneModel
+from uav_detect.frame import Frame, ImageFrame
+from uav_detect.io import images, messages, ros_messages
+from uav_detect.io.annotate import annotated
+from uav_detect.nodes.base import Stage
+from uav_detect.nodes.process import run
+from uav_detect.nodes.remote_frame import FrameGone, RemoteFrame
+from uav_detect.nodes.worker import Worker
+from uav_detect.pipeline import Finder
+from uav_detect.settings import Settings
+
+
+class Detector(Stage):
+    ROLE = "detector"
+
+    def configure(self) -> None:
+        self._finder = Finder(DroneModel(self.settings), self.settings)
+        self.configured.callback(delattr, self, "_finder")
+        self.get_logger().info(self._finder.model.describe())
+        self.health.facts |= {
+            "provider": self._finder.model.provider,
+            "model": self._finder.model.name,
+        }
+        self._observations = self.publisher(ObservationArray, "observations")
+        self._detections = self.publisher(Detection2DArray, "detections")
+        self._debug = self.publisher(Image, "debug_image", 2)
+
+    def activate(self) -> None:
+        self._ranges: dict[int, float] = {}
+        self._targets: Any = None
+        self._windows: Any = None
+        self.active.callback(self._listen_for_ranges, False)
+        if component := self.settings.frame_windows.rstrip("/"):
+            self._windows = self.create_client(GetWindows, f"{component}/get_windows")
+            self.active.callback(self.destroy_client, self._windows)
+        self._worker = Worker(self.guarded(self._process), self.health)
+        self.active.callback(self._worker.stop)
+        if component:
+            self._input = self.inlet(
+                [self.resolve_topic_name(f"{component}/frames")], [FrameNotice], self._take, 10
+            )
+        else:
+            topic = self.resolve_topic_name("image")
+            self._input = self.inlet(
+                [topic, f"{topic}/compressed"], [Image, CompressedImage], self._take, 10
+            )
+
+    def settings_changed(self, settings: Settings) -> None:
+        self.settings = self._finder.settings = settings
+
+    def connected(self) -> bool:
+        return self._input.connected and (not self._windows or self._windows.service_is_ready())
+
+    def awaited(self) -> str:
+        return self._input.awaited()
+
+    def poll(self) -> None:
+        self._listen_for_ranges(self._debug.get_subscription_count() > 0)
+
+    def _listen_for_ranges(self, wanted: bool) -> None:
+        if wanted and not self._targets:
+            self._targets = self.create_subscription(TargetArray, "targets", self._note_ranges, 1)
+        elif self._targets and not wanted:
+            self.destroy_subscription(self._targets)
+            self._targets, self._ranges = None, {}
+
+    def _note_ranges(self, message: TargetArray) -> None:
+        self._ranges = {x.id: math.hypot(*ros_messages.xyz(x.position)) for x in message.targets}
+
+    def _take(self, message: Any) -> None:
+        self._worker.offer(
+            (message, self.stamp_or_now(messages.stamp_ns(message.header), self._input.topic))
+        )
+
+    def _process(self, item: tuple[Any, int]) -> None:
+        message, stamp_ns = item
+        frame: Frame
+        if isinstance(message, FrameNotice):
+            images.check_size(message.width, message.height)
+            frame, topic = (
+                RemoteFrame(stamp_ns, message.width, message.height, self._windows),
+                message.image_topic,
+            )
+        else:
+            frame, topic = ImageFrame.of(images.decode(message), stamp_ns), self._input.topic
+        try:
+            seen = self._finder.update(frame)
+        except FrameGone:
+            seen = None
+        if seen is None:
+            self.health.dropped += 1
+            return
+        header = ros_messages.header(stamp_ns, message.header.frame_id)
+        self._observations.publish(
+            ObservationArray(
+                header=header,
+                image_width=frame.width,
+                image_height=frame.height,
+                image_topic=topic,
+                detector=self._finder.model.name,
+                observations=[ros_messages.observation_message(x) for x in seen],
+            )
+        )
+        self.count(stamp_ns)
+        if self._detections.get_subscription_count():
+            self._detections.publish(ros_messages.detections(header, seen))
+        if self._debug.get_subscription_count():
+            with suppress(FrameGone):
+                self._debug.publish(
+                    ros_messages.image(header, annotated(frame.whole(), seen, self._ranges))
+                )
+
+
+def main() -> None:
+    run(Detector)

@@ -1,0 +1,224 @@
+"""Observations to targets and TF."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
+from uav_detect_interfaces.msg import ObservationArray, TargetArray
+from uav_detect_interfaces.srv import SelectTarget
+from vision_msgs.msg import Detection2DArray, Detection3DArray
+from visualization_msgs.msg import MarkerArray
+
+from uav_detect.errors import InputError
+from uav_detect.geometry.camera import Calibration, Camera
+from uav_detect.geometry.locator import predicted
+from uav_detect.io import markers, messages, ros_messages
+from uav_detect.io.calibration_files import read_calibration
+from uav_detect.io.parameter_files import load_airframe
+from uav_detect.mocap.names import output_frames
+from uav_detect.mocap.rig import LIVE_HORIZON_S, Rig
+from uav_detect.nodes import tf
+from uav_detect.nodes.base import LATCHED, Stage
+from uav_detect.nodes.process import run
+from uav_detect.pipeline import FOREIGN, Ranger
+from uav_detect.records import Array, Observation, Target
+from uav_detect.settings import Settings
+
+_OPTICAL_FROM_AXES = (0.0, 0.0, 0.0, 0.5, -0.5, 0.5, 0.5)
+_HELD = 10
+"""Frames kept while camera_info, or the camera's pose, is on its way."""
+_LONGEST_PREDICTION_S = 1.0
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    stamp_ns: int
+    frame: str
+    seen: list[Observation]
+    detector: str = FOREIGN
+    size: tuple[int, int] | None = None
+    topic: str = ""
+
+
+class Geometry(Stage):
+    ROLE = "geometry"
+
+    def configure(self) -> None:
+        settings = self.settings
+        self._ranger = Ranger(load_airframe(settings), settings)
+        self._calibration: Calibration | None = None
+        if settings.camera:
+            self._calibration = read_calibration(Path(settings.camera))
+            self._calibration.camera(messages.is_rectified(settings, ""))
+        self._frames = output_frames(settings, self.get_namespace())
+        self._lens: tuple[object, Camera] | None = None
+        self._info_frame = ""
+        self._broadcast, self._broadcast_static = (
+            tf.broadcaster(self),
+            tf.broadcaster(self, static=True),
+        )
+        self._targets = self.publisher(TargetArray, "targets")
+        self._odometry = self.publisher(Odometry, "target/odometry")
+        self._boxes = self.publisher(Detection3DArray, "detections_3d")
+        self._markers = self.publisher(MarkerArray, "markers", 10)
+        self._model = self.publisher(CameraInfo, "camera_model", LATCHED)
+        self._trail = markers.Trail("trail", markers.ESTIMATE)
+
+    def activate(self) -> None:
+        self._held: deque[_Arrival] = deque()
+        self._posed = True
+        self._own = self.subscribe(ObservationArray, "observations", self._take_observations)
+        topic = self.resolve_topic_name("external_detections")
+        self._foreign = self.inlet([topic], [Detection2DArray], self._take_detections)
+        self._info = None
+        if not self.settings.camera:
+            self._info = self.inlet(
+                [self.resolve_topic_name("camera_info")], [CameraInfo], self._take_info, 5
+            )
+        self._rig = Rig(self.settings, LIVE_HORIZON_S)
+        if self.settings.world_frame:
+            tf.listen(self, self._rig)
+            self.every(0.01, lambda: self.guarded(self._work)(None))
+        self.serve(SelectTarget, "target/select", self._select)
+
+    def settings_changed(self, settings: Settings) -> None:
+        self.settings = self._ranger.settings = settings
+
+    def connected(self) -> bool:
+        fed = self._own.get_publisher_count() or self._foreign.connected
+        return bool(fed and (self._info is None or self._info.connected))
+
+    def awaited(self) -> str:
+        if self._info and self._calibration is None:
+            return f"{self._info.awaited()} (or set `camera` to a calibration file)"
+        return f"messages on {self._own.topic_name} or {self._foreign.topic}"
+
+    def _select(self, request: Any, response: Any) -> Any:
+        present = list(self._ranger.moments)
+        response.success = request.id in present
+        if response.success:
+            self._ranger.main_id = request.id
+        else:
+            response.message = f"there is no target {request.id}; the ids in view are {present}"
+        return response
+
+    def _take_info(self, message: CameraInfo) -> None:
+        self._calibration, self._info_frame = messages.calibration(message), message.header.frame_id
+        self._work()
+
+    def _take_observations(self, message: ObservationArray) -> None:
+        seen = [ros_messages.observation(entry) for entry in message.observations]
+        stamp_ns, size = (
+            messages.stamp_ns(message.header),
+            (message.image_width, message.image_height),
+        )
+        self._work(
+            _Arrival(
+                stamp_ns, message.header.frame_id, seen, message.detector, size, message.image_topic
+            )
+        )
+
+    def _take_detections(self, message: Detection2DArray) -> None:
+        seen = list(messages.foreign_observations(message, self.settings.classes))
+        stamp_ns = self.stamp_or_now(messages.stamp_ns(message.header), self._foreign.topic)
+        self._work(_Arrival(stamp_ns, message.header.frame_id, seen))
+
+    def _work(self, new: _Arrival | None = None) -> None:
+        if new:
+            self._held.append(new)
+        if len(self._held) > _HELD:
+            self._held.popleft()
+            self.health.dropped += 1
+        while self._held and self._calibration:
+            arrival = self._held[0]
+            frame = arrival.frame or self._info_frame or "camera"
+            pose = self._camera_pose(frame, arrival.stamp_ns)
+            # Motion capture may trail the image, so a missing pose is awaited until the next frame.
+            if self.settings.world_frame and pose is None and len(self._held) == 1:
+                return
+            self._held.popleft()
+            if self.settings.world_frame and pose is None:
+                self.complain(
+                    f"TF does not link {frame} to {self.settings.world_frame} at the image's stamp; filtering in the camera's frame"
+                )
+            self._locate(
+                arrival, ros_messages.header(arrival.stamp_ns, frame), self._calibration, pose
+            )
+
+    def _camera_pose(self, frame: str, stamp_ns: int) -> Array | None:
+        try:
+            world = self.settings.world_frame
+            return self._rig.frame_from_camera(world, frame, stamp_ns) if world else None
+        except InputError as error:
+            self.complain(str(error))
+            return None
+
+    def _camera(self, arrival: _Arrival, header: Header, calibration: Calibration) -> Camera:
+        key = (calibration, arrival.size, arrival.topic, arrival.detector, header.frame_id)
+        if self._lens is None or self._lens[0] != key:
+            camera = calibration.camera(
+                messages.is_rectified(self.settings, arrival.topic), arrival.size
+            )
+            self._lens = (key, camera)
+            self._model.publish(ros_messages.camera_model(header, camera))
+            self._broadcast_static(
+                [ros_messages.transform(header, self._frames.camera_link, _OPTICAL_FROM_AXES)]
+            )
+            self.get_logger().info(f"positions are in the camera's frame, {header.frame_id}")
+            if unused := self._ranger.unused_correction(arrival.detector):
+                self.get_logger().warning(unused)
+        return self._lens[1]
+
+    def _locate(
+        self, arrival: _Arrival, header: Header, calibration: Calibration, pose: Array | None
+    ) -> None:
+        camera = self._camera(arrival, header, calibration)
+        targets = self._ranger.update(
+            arrival.seen, arrival.stamp_ns, camera, arrival.detector, pose
+        )
+        if targets is None:
+            self.health.dropped += 1
+            return
+        self._publish_for_control(header, targets, arrival.stamp_ns)
+        self._targets.publish(ros_messages.targets_message(header, targets))
+        self.count(arrival.stamp_ns)
+        if self._boxes.get_subscription_count():
+            self._boxes.publish(ros_messages.detections_3d(header, targets, self._ranger.airframe))
+        if self._markers.get_subscription_count():
+            trail = [self._trail.extended(header, x.position) for x in targets if x.main]
+            self._markers.publish(
+                MarkerArray(markers=markers.target_markers(header, targets) + trail)
+            )
+
+    def _publish_for_control(
+        self, header: Header, targets: Sequence[Target], stamp_ns: int
+    ) -> None:
+        if self.settings.predict_to_now and targets:
+            now_ns = max(self.now_ns(), stamp_ns)
+            ahead_s = (now_ns - stamp_ns) / 1e9
+            if ahead_s > _LONGEST_PREDICTION_S:
+                self.complain(
+                    f"images are {ahead_s:.1f} s old, too old for predict_to_now; check the clocks and use_sim_time"
+                )
+                return
+            header = ros_messages.header(now_ns, header.frame_id)
+            targets = [predicted(x, ahead_s, self.settings.agility) for x in targets]
+        name, links = self._frames.target, []
+        for target in targets:
+            pose = ros_messages.pose_of(target)
+            children = [name] * target.main + [f"{name}_{target.observation.id}"]
+            links += [ros_messages.transform(header, child, pose) for child in children]
+        if links:
+            self._broadcast(links)
+        for target in targets:
+            if target.main and self._odometry.get_subscription_count():
+                self._odometry.publish(ros_messages.odometry(header, name, target))
+
+
+def main() -> None:
+    run(Geometry)

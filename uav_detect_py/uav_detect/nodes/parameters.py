@@ -1,0 +1,122 @@
+"""A node's settings as ROS parameters."""
+
+import difflib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from uav_detect.errors import InputError
+from uav_detect.io.parameter_files import read_parameters
+from uav_detect.settings import Settings, choices, limits, names_for, tagged
+
+
+def _descriptor(name: str) -> ParameterDescriptor:
+    when = "Changes at any time." if tagged(name, "live") else "Changes only while unconfigured."
+    # With fixed types, `1` for `1.0` in a parameter file would fail the node.
+    descriptor = ParameterDescriptor(
+        description=Settings.model_fields[name].description,
+        additional_constraints=f"One of {', '.join(choices(name))}. {when}"
+        if choices(name)
+        else when,
+        dynamic_typing=True,
+    )
+    if bounds := limits(name):
+        low, high = bounds
+        if isinstance(Settings.model_fields[name].default, int):
+            descriptor.integer_range = [
+                IntegerRange(from_value=int(low), to_value=int(high), step=1)
+            ]
+        else:
+            descriptor.floating_point_range = [
+                FloatingPointRange(from_value=float(low), to_value=float(high))
+            ]
+    return descriptor
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, str | int | float | None) else list(value)
+
+
+class Parameters:
+    """Values come from the defaults, then the `params` file, then the node's own overrides.
+
+    A bad value must fail the configure transition and not the process, so it is only noted.
+    """
+
+    def __init__(self, node: Node, role: str, changed: Callable[[Settings], None]) -> None:
+        self._names, self._changed = names_for(role), changed
+        self.frozen = False
+        """While set, only live settings may change."""
+        self._faults: dict[str, str] = {}
+        self._settings = Settings()
+        about = (
+            "A parameter file, such as `calibrate` writes. The node's own parameters override it."
+        )
+        file = node.declare_parameter(
+            "params", "", ParameterDescriptor(description=about, read_only=True)
+        ).value
+        try:
+            if file:
+                self._settings = self._settings.updated(
+                    read_parameters(Path(file), node.get_namespace())
+                )
+        except (InputError, OSError) as error:
+            self._faults["params"] = str(error)
+        overrides = {name: _plain(x.value) for name, x in node._parameter_overrides.items()}
+        for name in sorted(overrides, key=lambda name: name != "airframe"):
+            # A shared file may hold other nodes' parameters, so only near misses are refused.
+            if name in self._names or (
+                name not in Settings.model_fields
+                and difflib.get_close_matches(name, self._names, 1, 0.85)
+            ):
+                try:
+                    self._settings = self._settings.overridden({name: overrides[name]})
+                except InputError as error:
+                    self._faults[name] = str(error)
+        for name in self._names:
+            value = _plain(getattr(self._settings, name))
+            node.declare_parameter(
+                name, "" if value == [] else value, _descriptor(name), ignore_override=True
+            )
+        node.add_on_set_parameters_callback(self._check)
+        node.add_post_set_parameters_callback(self._apply)
+
+    def settings(self) -> Settings:
+        for fault in self._faults.values():
+            raise InputError(fault)
+        return self._settings
+
+    def _ours(self, parameters: list[Parameter]) -> dict[str, Any]:
+        return {x.name: _plain(x.value) for x in parameters if x.name in self._names}
+
+    def _check(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = self._ours(parameters)
+        try:
+            wanted = self._settings.updated(changes)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        for name in changes:
+            if (
+                self.frozen
+                and not tagged(name, "live")
+                and getattr(wanted, name) != getattr(self._settings, name)
+            ):
+                reason = f"{name} changes only while unconfigured: deactivate, cleanup, set it, then configure"
+                return SetParametersResult(successful=False, reason=reason)
+        return SetParametersResult(successful=True)
+
+    def _apply(self, parameters: list[Parameter]) -> None:
+        changes = self._ours(parameters)
+        self._settings = self._settings.updated(changes)
+        self._faults = {name: fault for name, fault in self._faults.items() if name not in changes}
+        if self.frozen:
+            self._changed(self._settings)

@@ -1,0 +1,33 @@
+"""A process that spins nodes until it is told to stop, and then stops them in good order."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+
+def run(make: Callable[[], Node]) -> None:
+    """Exits with the node's `exit_code`, if it ever sets one."""
+    stops: list[Any] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: stops.append(number))
+    # rclpy's own handlers would close the context before the nodes could say their last.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    # It takes half the processor time of SingleThreadedExecutor. Its spin() ignores signals.
+    executor = EventsExecutor()
+    node = make()
+    executor.add_node(node)
+    try:
+        while not stops and getattr(node, "exit_code", None) is None:
+            executor.spin_once(timeout_sec=0.1)
+    finally:
+        executor.remove_node(node)
+        node.destroy_node()
+        executor.shutdown()
+        rclpy.try_shutdown()
+    sys.exit(getattr(node, "exit_code", None) or 0)
