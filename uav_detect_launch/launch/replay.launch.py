@@ -1,0 +1,128 @@
+"""Plays a bag's camera and motion capture into the nodes, and ends with a summary of the error."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    OpaqueFunction,
+    Shutdown,
+    TimerAction,
+)
+from launch.events.process import ProcessExited
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import ExecutableInPackage
+from uav_detect_launch import stack
+from uav_detect_launch.arguments import flag, shared_arguments, text, values
+
+from launch import Action, LaunchContext, LaunchDescription
+
+_DRAIN_S = 1.5
+"""Time for the last frames to pass through the nodes."""
+
+
+def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, Any]:
+    """Asked of the program, whose Python environment this one need not share."""
+    program = ExecutableInPackage("uav-detect", stack.PACKAGE).perform(context)
+    options = [
+        f"--{option}={given[name]}"
+        for option, name in (("topic", "image"), ("params", "params"))
+        if given[name]
+    ]
+    answer = subprocess.run(
+        [program, "doctor", "--json", *options, "--", given["bag"]], capture_output=True, text=True
+    )
+    if answer.returncode:
+        raise RuntimeError(
+            answer.stderr.strip().removeprefix("error: ").replace("--topic", "image:=")
+        )
+    found: dict[str, Any] = json.loads(answer.stdout)
+    if not (
+        found["camera_info"] or given["camera_info"] or given["camera"] or found["camera_file"]
+    ):
+        raise RuntimeError(f"the bag has no camera_info for {found['image']}; pass camera:=FILE")
+    return found
+
+
+def _ended(event: ProcessExited, context: LaunchContext) -> list[Action]:
+    if context.is_shutdown:
+        return []
+    if event.returncode:
+        raise RuntimeError(f"{event.process_name} failed, as it says above")
+    return [TimerAction(period=_DRAIN_S, actions=[Shutdown(reason="the bag has ended")])]
+
+
+def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
+    given["bag"] = str(Path(given["bag"]).expanduser().absolute())
+    found, namespace = _inputs(context, given), stack.namespace(given)
+    given |= {
+        "image": found["image"],
+        "camera_info": given["camera_info"] or found["camera_info"],
+        "use_sim_time": "true",
+    }
+    poses = found["poses"] if given["vicon"] != "off" else []
+    if not poses and "/tf" not in found["tf"]:
+        given["vicon"] = "off"
+    prefix, environment = namespace.rstrip("/"), stack.dds_environment(context)
+    inputs = list(filter(None, [given["image"], given["camera_info"], *poses]))
+
+    command = [
+        "ros2",
+        "bag",
+        "play",
+        given["bag"],
+        "--clock",
+        "100",
+        "--rate",
+        given["rate"],
+        "--start-paused",
+    ]
+    command += ["--disable-keyboard-controls", "--wait-for-all-acked", "2000"]
+    command += ["--loop"] * (given["loop"] == "true")
+    command += ["--topics", *inputs, *found["tf"]]
+    command += ["--remap", "__node:=player", f"__ns:={namespace}", f"/tf:={prefix}/recorded_tf"]
+    lists = {
+        "nodes": stack.roles(given),
+        "pose_topics": poses,
+        "recorded_topics": inputs if given["record"] else [],
+    }
+    words = {
+        name: ParameterValue(" ".join(items), value_type=str)
+        for name, items in lists.items()
+        if items
+    }
+    return [
+        *stack.stack(context, given),
+        ExecuteProcess(cmd=command, name="player", additional_env=environment, on_exit=_ended),
+        Node(
+            package=stack.PACKAGE,
+            executable="replay_control",
+            namespace=namespace,
+            parameters=[stack.parameters(given | {"use_sim_time": "false"}), words],
+            output="screen",
+            additional_env=environment,
+            on_exit=_ended,
+        ),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(
+            "bag", description="A ROS 2 bag of a camera and, for the error, motion capture."
+        ),
+        text("rate", "1.0", "How fast to play it."),
+        flag("loop", False, "Play it over and over."),
+        text("image", "", "The image topic, where the bag has several."),
+        *shared_arguments(),
+    ]
+    return LaunchDescription(
+        [
+            *declared,
+            OpaqueFunction(function=lambda context: _replay(context, values(context, declared))),
+        ]
+    )

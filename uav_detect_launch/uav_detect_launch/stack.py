@@ -1,0 +1,187 @@
+"""The nodes, the recorder and RViz, as launch actions."""
+
+import re
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_path
+from launch.actions import ExecuteProcess, Shutdown
+from launch_ros.actions import ComposableNodeContainer, Node
+from launch_ros.descriptions import ComposableNode
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import Action, LaunchContext
+from uav_detect_launch.arguments import SETTINGS
+
+PACKAGE = "uav_detect_py"
+_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_OUTPUTS = (
+    "observations",
+    "detections",
+    "targets",
+    "target/odometry",
+    "ground_truth",
+    "error",
+    "error/statistics",
+)
+_POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/TransformStamped")
+
+
+def namespace(given: dict[str, str]) -> str:
+    return "/" + given["namespace"].strip("/")
+
+
+def roles(given: dict[str, str]) -> list[str]:
+    scoring = ["vicon", "evaluator"] if given["vicon"] != "off" else []
+    return [
+        "detector",
+        "geometry",
+        *scoring,
+        *(["follower"] if given["follower"] == "true" else []),
+    ]
+
+
+def dds_environment(context: LaunchContext) -> dict[str, str]:
+    """Our Fast DDS profile, unless the user has one of their own."""
+    theirs = (_PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
+    if (
+        any(context.environment.get(name) for name in theirs)
+        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    ):
+        return {}
+    # A profile's transports come on top of those that keep ROS 2 to this machine, so then it must not add UDP.
+    local = (
+        context.environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
+        or context.environment.get("ROS_LOCALHOST_ONLY") == "1"
+    )
+    return {
+        _PROFILE: str(
+            get_package_share_path("uav_detect_launch")
+            / "config"
+            / f"fastdds{'_local' * local}.xml"
+        )
+    }
+
+
+def _at_home(text: str) -> str:
+    """A shell does not expand the ~ in name:=~/file."""
+    return str(Path(text).expanduser()) if text.startswith("~/") else text
+
+
+def parameters(given: dict[str, str]) -> dict[str, ParameterValue | bool]:
+    # Untyped, a file called 1e3 or `no` would be read as YAML.
+    texts = {
+        name: ParameterValue(_at_home(given[name]), value_type=str)
+        for name in SETTINGS
+        if given[name]
+    }
+    return {**texts, **{name: given[name] == "true" for name in ("autostart", "use_sim_time")}}
+
+
+def _topics(given: dict[str, str]) -> tuple[str, str]:
+    image = "/" + given["image"].lstrip("/")
+    beside = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+    return image, "/" + (given["camera_info"] or beside).lstrip("/")
+
+
+def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
+    """If one of the processes ends, so does the launch."""
+    image, camera_info = _topics(given)
+    each = {
+        "namespace": namespace(given),
+        "package": PACKAGE,
+        "parameters": [parameters(given)],
+        "remappings": [("image", image), ("camera_info", camera_info)],
+    }
+    process = {
+        "output": "screen",
+        "additional_env": dds_environment(context),
+        "sigterm_timeout": "30",
+    }
+    if given["composed"] == "false":
+        return [
+            Node(executable=role, name=role, on_exit=Shutdown(), **each, **process)
+            for role in roles(given)
+        ]
+    parts = [
+        ComposableNode(plugin=f"uav_detect::{role.title()}", name=role, **each)
+        for role in roles(given)
+    ]
+    return [
+        ComposableNodeContainer(
+            package=PACKAGE,
+            executable="container",
+            name="container",
+            namespace=namespace(given),
+            composable_node_descriptions=parts,
+            on_exit=Shutdown(),
+            **process,
+        )
+    ]
+
+
+def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
+    if not given["record"]:
+        return []
+    folder = Path(given["record"]).expanduser().absolute()
+    if folder.exists():
+        raise RuntimeError(f"record:={given['record']} exists; name a new folder")
+    image, camera_info = _topics(given)
+    prefix = namespace(given).rstrip("/")
+    topics = [
+        image,
+        f"{image}/compressed",
+        camera_info,
+        "/tf",
+        "/tf_static",
+        *(f"{prefix}/{x}" for x in _OUTPUTS),
+    ]
+    command = [
+        "ros2",
+        "bag",
+        "record",
+        "--output",
+        str(folder),
+        "--node-name",
+        "recorder",
+        "--disable-keyboard-controls",
+    ]
+    command += ["--regex", f"^({'|'.join(map(re.escape, topics))})$", "--topic-types", *_POSE_TYPES]
+    command += ["--use-sim-time"] * (given["use_sim_time"] == "true")
+    return [
+        ExecuteProcess(
+            cmd=command,
+            name="recorder",
+            output="screen",
+            additional_env=dds_environment(context),
+            sigterm_timeout="30",
+        )
+    ]
+
+
+def viewer(context: LaunchContext, given: dict[str, str]) -> list[Action]:
+    if given["rviz"] == "false":
+        return []
+    layout = get_package_share_path("uav_detect_launch") / "rviz" / "ground_station.rviz"
+    return [
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=namespace(given),
+            arguments=[
+                "-d",
+                str(layout),
+                "-f",
+                f"{given['namespace'].strip('/') or 'uav_detect'}/camera_axes",
+            ],
+            parameters=[{"use_sim_time": given["use_sim_time"] == "true"}],
+            additional_env=dds_environment(context),
+        )
+    ]
+
+
+def stack(context: LaunchContext, given: dict[str, str]) -> list[Action]:
+    if not given["airframe"] and not given["params"]:
+        raise RuntimeError(
+            "3D needs the target's size: pass airframe:=PRESET|FILE, or params:=FILE that sets it"
+        )
+    return [*recorder(context, given), *nodes(context, given), *viewer(context, given)]
