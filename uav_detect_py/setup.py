@@ -27,7 +27,7 @@ setup(
         "jinja2>=3.1",
         "matplotlib>=3.8",
         "numpy>=1.26",
-        "onnx>=1.17",
+        "onnx>=1.17,!=1.19.0",
         f"onnxruntime-gpu>=1.22; {GPU_PLATFORM}",
         f"onnxruntime>=1.22; {OTHER_PLATFORM}",
         "opencv-contrib-python-headless>=4.10,<5",

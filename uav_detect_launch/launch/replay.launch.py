@@ -9,10 +9,7 @@ from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
     OpaqueFunction,
-    Shutdown,
-    TimerAction,
 )
-from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
@@ -20,9 +17,6 @@ from uav_detect_launch import stack
 from uav_detect_launch.arguments import flag, shared_arguments, text, values
 
 from launch import Action, LaunchContext, LaunchDescription
-
-_DRAIN_S = 1.5
-"""Time for the last frames to pass through the nodes."""
 
 
 def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, Any]:
@@ -46,14 +40,6 @@ def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, Any]:
     ):
         raise RuntimeError(f"the bag has no camera_info for {found['image']}; pass camera:=FILE")
     return found
-
-
-def _ended(event: ProcessExited, context: LaunchContext) -> list[Action]:
-    if context.is_shutdown:
-        return []
-    if event.returncode:
-        raise RuntimeError(f"{event.process_name} failed, as it says above")
-    return [TimerAction(period=_DRAIN_S, actions=[Shutdown(reason="the bag has ended")])]
 
 
 def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
@@ -97,7 +83,9 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     }
     return [
         *stack.stack(context, given),
-        ExecuteProcess(cmd=command, name="player", additional_env=environment, on_exit=_ended),
+        ExecuteProcess(
+            cmd=command, name="player", additional_env=environment, on_exit=stack.end_launch
+        ),
         Node(
             package=stack.PACKAGE,
             executable="replay_control",
@@ -105,7 +93,7 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
             parameters=[stack.parameters(given | {"use_sim_time": "false"}), words],
             output="screen",
             additional_env=environment,
-            on_exit=_ended,
+            on_exit=stack.end_launch,
         ),
     ]
 

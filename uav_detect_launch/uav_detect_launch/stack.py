@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
-from launch.actions import ExecuteProcess, Shutdown
+from launch.actions import ExecuteProcess, Shutdown, TimerAction
+from launch.events.process import ProcessExited
 from launch_ros.actions import ComposableNodeContainer, Node
 from launch_ros.descriptions import ComposableNode
 from launch_ros.parameter_descriptions import ParameterValue
@@ -14,6 +15,8 @@ from uav_detect_launch.arguments import SETTINGS
 
 PACKAGE = "uav_detect_py"
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_DRAIN_S = 1.5
+"""Time for the last frames to pass through the nodes."""
 _OUTPUTS = (
     "observations",
     "detections",
@@ -83,6 +86,14 @@ def _topics(given: dict[str, str]) -> tuple[str, str]:
     return image, "/" + (given["camera_info"] or beside).lstrip("/")
 
 
+def end_launch(event: ProcessExited, context: LaunchContext) -> list[Action]:
+    if context.is_shutdown:
+        return []
+    if event.returncode:
+        raise RuntimeError(f"{event.process_name} failed, as it says above")
+    return [TimerAction(period=_DRAIN_S, actions=[Shutdown(reason=f"{event.process_name} ended")])]
+
+
 def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     """If one of the processes ends, so does the launch."""
     image, camera_info = _topics(given)
@@ -99,7 +110,7 @@ def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     }
     if given["composed"] == "false":
         return [
-            Node(executable=role, name=role, on_exit=Shutdown(), **each, **process)
+            Node(executable=role, name=role, on_exit=end_launch, **each, **process)
             for role in roles(given)
         ]
     parts = [
@@ -113,7 +124,7 @@ def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
             name="container",
             namespace=namespace(given),
             composable_node_descriptions=parts,
-            on_exit=Shutdown(),
+            on_exit=end_launch,
             **process,
         )
     ]

@@ -37,6 +37,9 @@ class Result:
     targets: list[Target] = field(default_factory=list)
     moments: dict[int, Moment] = field(default_factory=dict)
 
+    def without_pixels(self) -> "Result":
+        return replace(self, image=None, shot=replace(self.shot, pixels=None))
+
     @property
     def main(self) -> Target | None:
         return next((target for target in self.targets if target.main), None)
@@ -173,7 +176,7 @@ def located(
 
 def smoothed(results: Iterable[Result]) -> Iterator[Result]:
     """With each position drawn from later frames too. The pixels are not kept."""
-    kept = [replace(x, image=None, shot=replace(x.shot, pixels=None)) for x in results]
+    kept = [x.without_pixels() for x in results]
     histories = defaultdict(list)
     for result in kept:
         for key, moment in result.moments.items():

@@ -23,6 +23,15 @@ FOREIGN = "boxes"
 """The name of any detector that is not run here."""
 
 
+def correction_key(detector: str, settings: Settings) -> str:
+    """What a fitted correction is tied to."""
+    return (
+        f"{FOREIGN}:{settings.box_source}"
+        if detector == FOREIGN and settings.box_source
+        else detector
+    )
+
+
 class Finder:
     """Frames to observations."""
 
@@ -60,14 +69,16 @@ class Ranger:
         self._locators: dict[int, Locator] = {}
 
     def correction(self, detector: str) -> Correction | None:
-        fitted = self.settings.correction and self.settings.correction_model == detector
+        fitted = self.settings.correction and self.settings.correction_model == correction_key(
+            detector, self.settings
+        )
         return Correction.of(self.settings.correction) if fitted else None
 
     def unused_correction(self, detector: str) -> str:
         """A warning, where there is a correction that this detector must not have."""
         if not self.settings.correction or self.correction(detector):
             return ""
-        return f"the correction was fitted to {self.settings.correction_model}, so it is not applied to {detector}; run `uav-detect calibrate` again"
+        return f"the correction was fitted to {self.settings.correction_model}, so it is not applied to {correction_key(detector, self.settings)}; run `uav-detect calibrate` again"
 
     def update(
         self,

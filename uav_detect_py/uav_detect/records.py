@@ -60,6 +60,10 @@ class Box(NamedTuple):
         """The part inside an image of this size."""
         return self.intersection(Box(-0.5, -0.5, width, height))
 
+    def overlaps(self, other: "Box") -> bool:
+        """Whether the two are one drone, or one is a part of the other."""
+        return self.intersection(other).area > 0.5 * min(self.area, other.area)
+
     def iou(self, other: "Box") -> float:
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0

@@ -135,6 +135,11 @@ class Settings(BaseModel):
     classes: Names = _setting(
         (), "Classes to keep from another detector's boxes. Empty: all.", _LOCATING, tags="live ros"
     )
+    box_source: str = _setting(
+        "",
+        "A name for someone else's detector, so that `calibrate`'s correction is tied to it.",
+        _LOCATING,
+    )
     agility: float = _setting(
         1.0,
         "How much the target's velocity may change in a second, in m/s. More follows turns sooner; less is smoother.",
@@ -142,6 +147,14 @@ class Settings(BaseModel):
         tags="live",
         ge=0.01,
         le=50.0,
+    )
+    velocity_memory: float = _setting(
+        0.0,
+        "Seconds over which the filter expects a velocity to fade, as in a small room. 0: never.",
+        _LOCATING,
+        tags="live",
+        ge=0.0,
+        le=100.0,
     )
     world_frame: str = _setting(
         "",
@@ -170,7 +183,7 @@ class Settings(BaseModel):
         "The detector that `correction` was fitted to. It is not applied to any other. From `calibrate`.",
         _LOCATING,
     )
-    correction: Annotated[Numbers, _numbers(13)] = _setting(
+    correction: Annotated[Numbers, _numbers(24)] = _setting(
         (),
         "How that detector's answers relate to the airframe: bias and noise. From `calibrate`.",
         _LOCATING,

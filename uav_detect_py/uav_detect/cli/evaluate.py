@@ -13,6 +13,7 @@ from uav_detect.evaluate.errors import RESULTS, Errors
 from uav_detect.evaluate.report import write_report
 from uav_detect.evaluate.truth import load_truth
 from uav_detect.io.results import results
+from uav_detect.io.truth_files import Clock
 from uav_detect.settings import Settings
 
 
@@ -20,11 +21,15 @@ from uav_detect.settings import Settings
 def evaluate(
     settings: Settings,
     out: options.Out,
-    bag: Annotated[
-        str | None, typer.Argument(help="A bag with motion capture, or a video with --truth.")
-    ] = None,
+    bag: options.Flight = None,
     boxes: options.Boxes = None,
     truth: options.TruthFile = None,
+    truth_start: Annotated[
+        float | None,
+        typer.Option(
+            help="A Vicon export's time at the first frame used, in seconds. Default: found from the motion."
+        ),
+    ] = None,
     topic: options.Topic = "",
     fps: options.Fps = None,
     start: options.Start = 0,
@@ -44,6 +49,16 @@ def evaluate(
     ):
         reference = load_truth(recording.source, truth, settings)
         found: Iterable[offline.Result] = recording.observed(start, end, "Evaluating")
+        if reference.clock is Clock.NONE:
+            found = [x.without_pixels() for x in found]
+            if truth_start is None:
+                from uav_detect.calibrate.procedure import export_start
+
+                truth_start = export_start(found, recording.lenses, reference, settings)
+                notes.append(
+                    f"The export has no clock. By a fit to this flight's motion, the first frame is {truth_start:.3f} s into it."
+                )
+            reference.rig.offset_ns = round(truth_start * 1e9) - found[0].shot.stamp_ns
         found = offline.located(found, recording.lenses, settings, reference.rig)
         errors, valid, detector = Errors(keep_frames=True), 0, ""
         for result in offline.smoothed(found) if smooth else found:

@@ -47,6 +47,9 @@ TruthFile = Annotated[
         help="frame,x,y,z in the optical frame, a TUM trajectory or a Vicon export.", metavar="FILE"
     ),
 ]
+Flight = Annotated[
+    str | None, typer.Argument(help="A bag with motion capture, or a video with --truth.")
+]
 Smooth = Annotated[bool, typer.Option("--smooth", help="Let each position use later frames too.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same draws.", min=0)]
 

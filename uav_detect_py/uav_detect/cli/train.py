@@ -42,6 +42,13 @@ def train(
             max=1,
         ),
     ] = None,
+    classes: Annotated[
+        list[str] | None,
+        typer.Option("--class", help="The data's name for drones, where it is not plain."),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Train on every recording, and validate on renders alone.")
+    ] = False,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -61,7 +68,7 @@ def train(
     start = None if scratch else start or SHIPPED
     share = (0.2 if scratch else 0.5) if real_share is None else real_share
     with console.status("Reading the data"):
-        pictures, unseen = split_recordings(data)
+        pictures, unseen = split_recordings(data, classes or [], not everything)
         photos, unseen_photos = split_photos(backgrounds or [])
         airframes = read_meshes(meshes or [])
     cores, gpu = len(os.sched_getaffinity(0)), torch.cuda.is_available()

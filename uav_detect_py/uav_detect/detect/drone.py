@@ -20,11 +20,6 @@ _LEAST_PROPOSAL = 0.08
 _WORTH_A_SECOND_LOOK = 0.05
 
 
-def overlaps(box: Box, other: Box) -> bool:
-    """Whether the two are one drone, or one is a part of the other."""
-    return box.intersection(other).area > 0.5 * min(box.area, other.area)
-
-
 def _well_framed(box: Box, window: Window) -> bool:
     ideal = crops.window_around(box)
     shift = max(
@@ -106,7 +101,7 @@ class DroneModel:
             seen, key=lambda x: (x.score > 0.8) * x.box.size + x.score, reverse=True
         ):
             in_view = found.box.clipped(frame.width, frame.height).area > 0.25 * found.box.area
-            if in_view and not any(overlaps(found.box, other.box) for other in distinct):
+            if in_view and not any(found.box.overlaps(other.box) for other in distinct):
                 distinct.append(found)
         return distinct
 

@@ -93,3 +93,18 @@ def over_time(
             figure.align_ylabels()
             figure.subplots_adjust(0.075, 0.09, 0.99, 0.93)
         return {name: _svg(figure) for name, figure in figures.items()}
+
+
+def by_range(rows: list[dict[str, float]], title: str) -> str:
+    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(7, 4.5), layout="constrained")
+        axes = figure.add_subplot(
+            title=title, xlabel="range (m)", ylabel="RMS error (cm)", yscale="log"
+        )
+        for name in AXES:
+            axes.plot(
+                [row["range"] for row in rows], [100 * row[name] for row in rows], ".-", label=name
+            )
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.legend(frameon=False)
+        return _svg(figure)

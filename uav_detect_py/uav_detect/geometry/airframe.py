@@ -1,7 +1,7 @@
 """The target's size and outline, from which its range follows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,13 @@ class Airframe:
     def size(self) -> float:
         """The length that a network's apparent scale refers to."""
         return (self.length + self.width) / 2
+
+    def stretched(self, wider: float, taller: float) -> "Airframe":
+        width, length = self.width * wider, self.length * wider
+        height = min(
+            max(self.height * taller, 0.05 * width, SIZE_LIMITS[0]), 2 * min(width, length)
+        )
+        return replace(self, length=length, width=width, height=height)
 
     @cached_property
     def outline(self) -> Array:

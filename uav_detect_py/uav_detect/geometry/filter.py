@@ -1,5 +1,6 @@
 """A constant-velocity Kalman filter that discounts wrong measurements, and its smoother."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,11 +29,12 @@ class Step(NamedTuple):
 
 
 @lru_cache(64)
-def motion(elapsed_s: float, agility: float) -> tuple[Array, Array]:
+def motion(elapsed_s: float, agility: float, memory_s: float = 0.0) -> tuple[Array, Array]:
     """The transition and its noise, for white acceleration."""
-    t = elapsed_s
+    t, fade = elapsed_s, elapsed_s / memory_s if memory_s else 0.0
+    keep, reach = math.exp(-fade), -math.expm1(-fade) * memory_s if fade else t
     noise = agility**2 * np.array([[t**3 / 3, t**2 / 2], [t**2 / 2, t]])
-    return np.kron([[1, t], [0, 1]], np.eye(3)), np.kron(noise, np.eye(3))
+    return np.kron([[1, reach], [0, keep]], np.eye(3)), np.kron(noise, np.eye(3))
 
 
 class Filter:
@@ -49,8 +51,8 @@ class Filter:
         self._refused = 0
         self._prediction: tuple[Array | None, Array, Array] = (None, self.state, self.covariance)
 
-    def predict(self, stamp_ns: int, agility: float) -> None:
-        transition, noise = motion(round((stamp_ns - self.stamp_ns) * 1e-9, 5), agility)
+    def predict(self, stamp_ns: int, agility: float, memory_s: float = 0.0) -> None:
+        transition, noise = motion(round((stamp_ns - self.stamp_ns) * 1e-9, 5), agility, memory_s)
         self.stamp_ns = stamp_ns
         self.state = transition @ self.state
         self.covariance = transition @ self.covariance @ transition.T + noise

@@ -16,7 +16,7 @@ class PoseSeries:
     """`horizon_s` is how much is kept. Live, where it is finite, a jump back in time empties it."""
 
     def __init__(self, max_gap_s: float, horizon_s: float = math.inf) -> None:
-        self._max_gap_ns, self._horizon_ns = max_gap_s * 1e9, horizon_s * 1e9
+        self.max_gap_ns, self._horizon_ns = max_gap_s * 1e9, horizon_s * 1e9
         self.stamps_ns = array("q")
         self._poses = array("d")
 
@@ -46,7 +46,7 @@ class PoseSeries:
         if stamps[after] == stamp_ns:
             return poses.matrix(second)
         span = stamps[after] - stamps[after - 1]
-        if after == 0 or span > self._max_gap_ns * 1.001:
+        if after == 0 or span > self.max_gap_ns * 1.001:
             return None
         first = self._poses[7 * after - 7 : 7 * after]
         return poses.matrix(poses.between(first, second, (stamp_ns - stamps[after - 1]) / span))

@@ -16,6 +16,8 @@ from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 
 _LEVEL = np.array([0.0, -1.0, 0.0])
+_AWAY = np.array([0.0, 0.0, 1.0])
+_QUARTER_TURNS = [np.linalg.matrix_power([[0, -1, 0], [1, 0, 0], [0, 0, 1.0]], n) for n in range(4)]
 _DRIFT_S = 1.0
 """A lasting error changes by its own size in about this time, which looks like velocity."""
 
@@ -35,15 +37,22 @@ class Sight:
     def up(self) -> Array:
         if self.world_from_camera is not None:
             return np.asarray(self.world_from_camera[2, :3])
-        given = self.settings.camera_up
-        return np.divide(given, math.hypot(*given)) if any(given) else _LEVEL
+        return up_of(self.settings)
+
+
+def up_of(settings: Settings) -> Array:
+    given = settings.camera_up
+    return np.divide(given, math.hypot(*given)) if any(given) else _LEVEL
 
 
 def estimate(observation: Observation, sight: Sight, recall: Recall) -> Fix:
     if sight.settings.estimator == "box-average":
         return box_average(observation.box, sight.camera, sight.airframe)
-    fix = shape(observation, sight.camera, sight.airframe, sight.up, sight.stamp_ns, recall)
-    return sight.correction.apply(fix) if sight.correction else fix
+    airframe, correction = sight.airframe, sight.correction
+    if correction and not observation.appearance:
+        airframe = airframe.stretched(correction.wider, correction.taller)
+    fix = shape(observation, sight.camera, airframe, sight.up, sight.stamp_ns, recall)
+    return correction.apply(fix, observation.score) if correction else fix
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,14 @@ class Moment:
         )
 
 
+def _nearest_turn(orientation: Array, before: Array | None) -> Array:
+    """Yaw is seen only up to a quarter turn: the one nearest the last, or at first, facing away."""
+    forward, left = (_AWAY if before is None else before[:, 0]) @ orientation[:, :2]
+    return np.asarray(
+        orientation @ _QUARTER_TURNS[round(math.atan2(left, forward) / (math.pi / 2)) % 4]
+    )
+
+
 class Locator:
     def __init__(self) -> None:
         self._filter: Filter | None = None
@@ -93,15 +110,22 @@ class Locator:
 
     def update(self, observation: Observation, sight: Sight) -> Moment | None:
         """None until the drone has been measured."""
+        usable = observation.measured and observation.box.area > 0
+        return self.follow(
+            observation, estimate(observation, sight, self._recall) if usable else None, sight
+        )
+
+    def follow(self, observation: Observation, fix: Fix | None, sight: Sight) -> Moment | None:
         world, last = sight.world_from_camera, self._last
         if last and (world is None) != (last.world_from_camera is None):
             # The camera's pose came or went, and the state is in the other frame.
             self._filter = last = self._last = None
         if self._filter:
-            self._filter.predict(sight.stamp_ns, sight.settings.agility)
+            self._filter.predict(
+                sight.stamp_ns, sight.settings.agility, sight.settings.velocity_memory
+            )
         unfiltered = sight.settings.estimator == "box-average"
-        if observation.measured and observation.box.area > 0:
-            fix = estimate(observation, sight, self._recall)
+        if fix:
             position, axes = fix.position, fix.camera_from_view
             if world is not None:
                 position, axes = world[:3, :3] @ position + world[:3, 3], world[:3, :3] @ axes
@@ -120,6 +144,13 @@ class Locator:
                 lasting[:3, :3] = slow + (axes * fix.constant**2) @ axes.T
                 lasting[3:, 3:] = slow / _DRIFT_S**2
                 self.measured_ns = sight.stamp_ns
+                if fix.orientation is not None:
+                    fix = replace(
+                        fix,
+                        orientation=_nearest_turn(
+                            fix.orientation, last.fix.orientation if last else None
+                        ),
+                    )
                 self._last = Moment(
                     self._filter.step(), observation, True, fix, lasting, world, unfiltered
                 )

@@ -11,6 +11,9 @@ import numpy as np
 
 from uav_detect.records import Array
 
+OPTICAL_FROM_AXES = (0.0, 0.0, 0.0, 0.5, -0.5, 0.5, 0.5)
+"""From x forward and z up to the optical frame's z forward and y down."""
+
 
 def matrix(pose: Sequence[float]) -> Array:
     tx, ty, tz, x, y, z, w = pose

@@ -61,15 +61,8 @@ def _level_from_view(up: Array) -> Array:
     return view_from_body(x, y, z, 0.0).T
 
 
-def shape(
-    observation: Observation,
-    camera: Camera,
-    airframe: Airframe,
-    up: Array,
-    stamp_ns: int,
-    recall: Recall,
-) -> Fix:
-    """`up` is against gravity. `recall` is read and brought up to date."""
+def edge_planes(observation: Observation, camera: Camera) -> tuple[Array, Array, float]:
+    """The inward normals of the box's edges in the view frame, that frame, and a pixel's angle."""
     box, look = observation.box, observation.appearance
     x, y = (look.x, look.y) if look else box.centre
     pixels = np.empty((10, 2))
@@ -81,6 +74,20 @@ def shape(
     first, second = in_view[0::2], in_view[1::2]
     normals = first[:, _NEXT] * second[:, _LAST] - first[:, _LAST] * second[:, _NEXT]
     normals /= np.sqrt((normals * normals).sum(axis=1))[:, None]
+    return normals, camera_from_view, pixel_angle
+
+
+def shape(
+    observation: Observation,
+    camera: Camera,
+    airframe: Airframe,
+    up: Array,
+    stamp_ns: int,
+    recall: Recall,
+) -> Fix:
+    """`up` is against gravity. `recall` is read and brought up to date."""
+    box, look = observation.box, observation.appearance
+    normals, camera_from_view, pixel_angle = edge_planes(observation, camera)
     up_in_view, cut = up @ camera_from_view, _cut_edges(box, camera)
 
     edge = _EDGE_SIGMA[0] / max(box.size, 1) + _EDGE_SIGMA[1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from uav_detect.errors import InputError
 from uav_detect.frame import Image
+from uav_detect.records import Array
 
 LARGEST_SIDE = 8192
 
@@ -95,3 +96,7 @@ def decode(message: Any) -> Image:
         )
     pixels = pixels.reshape(height, width, channels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+
+
+def jpeg(image: Image, quality: int) -> Array:
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]

@@ -1,6 +1,7 @@
 """ROS parameter files, and the airframe files that they may name."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -51,16 +52,25 @@ def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     for name, value in changes.items():
-        if tagged(name, "path") and value and value not in PRESETS:
+        if tagged(name, "path") and value and str(value).lower() not in PRESETS:
             changes[name] = str(path.parent / Path(str(value)).expanduser())
     return changes
 
 
-def parameters_text(values: dict[str, Any]) -> str:
-    plain = {name: list(x) if isinstance(x, tuple) else x for name, x in values.items()}
-    return yaml.safe_dump(
-        {"/**": {"ros__parameters": plain}}, default_flow_style=None, sort_keys=False, width=200
-    )
+def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str, Any]]) -> str:
+    """A parameter file, with each section under its title. Files get their full paths."""
+    lines = [*(f"# {comment}" for comment in comments), "/**:", "  ros__parameters:"]
+    for title, values in sections.items():
+        lines += [f"    # {title}"] * bool(values)
+        for name, value in values.items():
+            if tagged(name, "path") and value.lower() not in PRESETS:
+                value = str(Path(value).absolute())
+            # As a list's one item, a text is quoted only if it must be, and never folded.
+            flow = yaml.safe_dump(
+                [value], default_flow_style=True, width=math.inf, allow_unicode=True
+            )
+            lines.append(f"    {name}: {flow.strip()[1:-1]}")
+    return "\n".join(lines) + "\n"
 
 
 def _read_airframe(path: Path) -> Airframe:

@@ -109,6 +109,7 @@ def read_table(path: Path) -> Table:
     )
     if delimiter == "," and all(re.search(r"\d +[-\d]", line) for line in last):
         delimiter = " "
+    width = 1 + any(delimiter in line for line in last)
     preamble: list[list[str]] = []
     rows: list[tuple[int, list[str]]] = []
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -117,10 +118,30 @@ def read_table(path: Path) -> Table:
             cells = [cell.strip() for cell in raw]
             if not any(cells) or (rows and (cells[0].startswith("#") or cells in preamble)):
                 continue
-            if rows or sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 2:
+            if rows or sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= min(2, width):
                 rows.append((reader.line_num, cells))
             else:
                 preamble.append(cells[1:] if cells[0] in ("#", "%") else cells)
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
     return Table(path, preamble, rows)
+
+
+def read_columns(path: Path) -> dict[str, list[float]]:
+    """Each column of two or more numbers, by its name. Counters and clocks are left out."""
+    table = read_table(path)
+    width = max((len(cells) for _, cells in table.rows), default=0)
+    # Of a line of names and a line of units, the names are the more varied.
+    names = max(
+        table.preamble[::-1], key=lambda cells: len({x for x in cells[:width] if x}), default=[]
+    )
+    columns: dict[str, list[float]] = {}
+    for at in range(width):
+        name = names[at] if at < len(names) and names[at] else f"column {at + 1}"
+        if name.lower() not in ("frame", "sub frame", "t", "time", "stamp", "timestamp"):
+            values = [table.number(line, cells, at, name, math.nan) for line, cells in table.rows]
+            if len(values := [x for x in values if not math.isnan(x)]) > 1:
+                columns[f"{name} ({at + 1})" if name in columns else name] = values
+    if not columns:
+        raise InputError(f"{path} holds no column of two or more numbers")
+    return columns

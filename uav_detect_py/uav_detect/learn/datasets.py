@@ -1,40 +1,109 @@
 """Folders of labelled pictures and of backdrops, split for training and validation."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
 
 from uav_detect.errors import InputError
-from uav_detect.frame import Image
+from uav_detect.frame import Image, Window
 from uav_detect.io.sources import PICTURE_SUFFIXES, read_picture
+from uav_detect.learn.annotations import Annotated, read_annotations
 from uav_detect.learn.clips import read_clips
-from uav_detect.learn.pictures import Picture
+from uav_detect.learn.pictures import Label, Picture, patches
+from uav_detect.learn.recordings import held_out, is_marked_unseen, recording_of
 
 _log = logging.getLogger(__name__)
 _LARGEST_PHOTO = 1280
+_MOST_PICTURES, _MOST_WHOLE = 10_000, 500
+"""Of one data set, and of those, kept whole for their backgrounds. All are held in memory."""
+_DRONE = re.compile(r"drone|uav|uas|quad|multi.?(rotor|copter)|(hexa|octo).?copter", re.IGNORECASE)
 
 
 def _skip(reason: str) -> None:
     _log.warning("skipped %s", reason)
 
 
-def read_recordings(root: Path) -> Iterator[tuple[str, list[Picture]]]:
-    if (root / "index.csv").exists():
-        return read_clips(root, _skip)
-    raise InputError(f"{root} is not a data set")
+def _drone_classes(found: Sequence[Annotated], named: Sequence[str], root: Path) -> set[str]:
+    present = {thing.name for entry in found for thing in entry.things}
+    drones = {
+        x for x in present if (x.lower() in map(str.lower, named) if named else _DRONE.search(x))
+    }
+    if not drones and len(present) > (0 if named else 1):
+        raise InputError(
+            f"{root} has the classes {', '.join(sorted(present))}; name the drone's with --class"
+        )
+    return drones or present
 
 
-def split_recordings(roots: Sequence[Path]) -> tuple[list[Picture], list[Picture]]:
-    """A tenth of the recordings, and at least one of four or more, is kept for validation."""
-    recordings = [pictures for root in roots for _, pictures in read_recordings(root) if pictures]
-    if not any(label.drone for pictures in recordings for x in pictures for label in x.labels):
-        raise InputError(f"no labelled drone could be read from {', '.join(map(str, roots))}")
+def _picture(entry: Annotated, drones: set[str]) -> Picture:
+    image = read_picture(entry.image)
+    height, width = image.shape[:2]
+    labels = []
+    for thing in entry.things:
+        box = (
+            Label(thing.box)
+            .mapped(*((width, height) if entry.normalised else (1, 1)), -0.5, -0.5)
+            .box
+        )
+        if not box.clipped(width, height).area:
+            raise InputError(f"{entry.image}: a box lies outside the picture")
+        labels.append(Label(box, thing.appearance, None if thing.ignored else thing.name in drones))
+    return Picture(image, tuple(labels))
+
+
+def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, list[Picture]]]:
+    """Each picture's recording, whether the data set holds it out, and the parts worth keeping."""
+    found = read_annotations(root, _skip)
+    drones = _drone_classes(found, classes, root)
+    chosen = found[:: -(-len(found) // _MOST_PICTURES)]
+    if len(chosen) < len(found):
+        _log.info("%s: using %d of its %d pictures, evenly spaced", root, len(chosen), len(found))
+    for index, entry in enumerate(chosen):
+        try:
+            picture = _picture(entry, drones)
+        except (InputError, OSError) as error:
+            _skip(str(error))
+            continue
+        parts = patches(picture)
+        if not parts or index % max(len(chosen) // _MOST_WHOLE, 1) == 0:
+            height, width = picture.image.shape[:2]
+            zoom = min(_LARGEST_PHOTO / max(height, width), 1.0)
+            parts.append(
+                picture.through(
+                    Window(0, 0, width, height, round(width * zoom), round(height * zoom))
+                )
+            )
+        name = str(root / entry.recording) if entry.recording else recording_of(entry.image)
+        yield name, is_marked_unseen(entry.image.relative_to(root)), parts
+
+
+def split_recordings(
+    roots: Sequence[Path], classes: Sequence[str] = (), hold_out: bool = True
+) -> tuple[list[Picture], list[Picture]]:
+    """For training and for validation: as a data set's own folders say, or else by recording."""
     training: list[Picture] = []
     validation: list[Picture] = []
-    for index, pictures in enumerate(recordings):
-        (validation if index % 10 == 3 else training).extend(pictures)
+    for root in roots:
+        if not root.is_dir():
+            raise InputError(f"{root} is not a folder")
+        if (root / "index.csv").exists():
+            found = [
+                (name, False, pictures) for name, pictures in read_clips(root, _skip) if pictures
+            ]
+        else:
+            found = list(_stills(root, classes))
+        unseen = {name for name, marked, _ in found if marked} or held_out(
+            list(dict.fromkeys(x[0] for x in found))
+        )
+        for name, _, pictures in found:
+            (validation if hold_out and name in unseen else training).extend(pictures)
+    if not any(label.drone for picture in training for label in picture.labels):
+        raise InputError(
+            f"no labelled drone to train on could be read from {', '.join(map(str, roots))}"
+        )
     return training, validation
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.random import Generator
 
 from uav_detect.frame import Image, Window
+from uav_detect.io.images import jpeg
 from uav_detect.learn.pictures import Label, Picture
 from uav_detect.learn.sprites import Sprites
 from uav_detect.simulate import backdrops
-from uav_detect.simulate.imaging import add_noise, jpeg, overlay, smear
+from uav_detect.simulate.imaging import add_noise, overlay, smear
 
 T = TypeVar("T")
 

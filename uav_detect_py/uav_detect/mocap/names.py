@@ -14,7 +14,7 @@ _SYSTEMS = re.compile(r"vicon|mocap|vrpn|optitrack|qualisys|natnet", re.IGNORECA
 class OutputFrames(NamedTuple):
     target: str
     truth: str
-    camera_link: str
+    camera_axes: str
     """At the camera, with x forward and z up."""
 
 

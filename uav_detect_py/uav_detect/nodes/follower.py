@@ -20,7 +20,7 @@ class Follower(Stage):
     ROLE = "follower"
 
     def configure(self) -> None:
-        self._frame = output_frames(self.settings, self.get_namespace()).camera_link
+        self._frame = output_frames(self.settings, self.get_namespace()).camera_axes
         self._commands = self.publisher(TwistStamped, "cmd_vel", 10)
 
     def activate(self) -> None:

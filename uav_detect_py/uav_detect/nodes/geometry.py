@@ -17,6 +17,7 @@ from visualization_msgs.msg import MarkerArray
 from uav_detect.errors import InputError
 from uav_detect.geometry.camera import Calibration, Camera
 from uav_detect.geometry.locator import predicted
+from uav_detect.geometry.poses import OPTICAL_FROM_AXES
 from uav_detect.io import markers, messages, ros_messages
 from uav_detect.io.calibration_files import read_calibration
 from uav_detect.io.parameter_files import load_airframe
@@ -29,7 +30,6 @@ from uav_detect.pipeline import FOREIGN, Ranger
 from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 
-_OPTICAL_FROM_AXES = (0.0, 0.0, 0.0, 0.5, -0.5, 0.5, 0.5)
 _HELD = 10
 """Frames kept while camera_info, or the camera's pose, is on its way."""
 _LONGEST_PREDICTION_S = 1.0
@@ -167,7 +167,7 @@ class Geometry(Stage):
             self._lens = (key, camera)
             self._model.publish(ros_messages.camera_model(header, camera))
             self._broadcast_static(
-                [ros_messages.transform(header, self._frames.camera_link, _OPTICAL_FROM_AXES)]
+                [ros_messages.transform(header, self._frames.camera_axes, OPTICAL_FROM_AXES)]
             )
             self.get_logger().info(f"positions are in the camera's frame, {header.frame_id}")
             if unused := self._ranger.unused_correction(arrival.detector):

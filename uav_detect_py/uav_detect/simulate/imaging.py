@@ -52,7 +52,3 @@ def add_noise(rng: Generator, image: Image, sigma: float) -> Image:
     y, x = rng.integers(256, size=2)
     grain = _grain(512 * (max(rows, columns) // 256 + 1))[y : y + rows, x : x + columns]
     return cv2.addWeighted(image, 1, grain, sigma / 24, -128 * sigma / 24)
-
-
-def jpeg(image: Image, quality: int) -> Array:
-    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]

@@ -14,9 +14,9 @@ from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Calibration
 from uav_detect.io import bag_writer
 from uav_detect.io.box_files import csv_rows, stamp_text
+from uav_detect.io.images import jpeg
 from uav_detect.io.sources import read_picture
 from uav_detect.simulate.flights import MOUNT, PATTERNS, Flight
-from uav_detect.simulate.imaging import jpeg
 from uav_detect.simulate.mesh import Mesh
 from uav_detect.simulate.multirotors import multirotor
 from uav_detect.simulate.renderer import random_finish

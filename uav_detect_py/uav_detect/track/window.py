@@ -3,14 +3,17 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from uav_detect.detect.crops import window_around
-from uav_detect.detect.drone import DroneModel, overlaps
 from uav_detect.frame import Frame, Window
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
 from uav_detect.track.sweep import everything, sweep
 from uav_detect.track.tracks import ESTABLISHED, Track, assign
+
+if TYPE_CHECKING:
+    from uav_detect.detect.drone import DroneModel
 
 _STILL_THERE = 0.1
 """A crop's score below which its box is not believed."""
@@ -56,7 +59,7 @@ class _Candidate(Track):
 
 
 class WindowTracker:
-    def __init__(self, model: DroneModel, ids: Iterator[int]) -> None:
+    def __init__(self, model: "DroneModel", ids: Iterator[int]) -> None:
         self._model, self._ids = model, ids
         self._tracks: list[_Candidate] = []
         self._sweep: Iterator[list[Window]] | None = None
@@ -109,7 +112,7 @@ class WindowTracker:
             in_view = box.clipped(frame.width, frame.height).area > 0.25 * box.area
             rival = any(
                 box.iou(other) > 0.5
-                or (not track.believed and overlaps(box, other) and box.size < other.size)
+                or (not track.believed and box.overlaps(other) and box.size < other.size)
                 for other in taken
             )
             if in_view and not rival:
@@ -122,7 +125,7 @@ class WindowTracker:
 
         def is_new(found: Observation) -> bool:
             return not any(
-                overlaps(found.box, box) and found.box.size < 2 * box.size for box in held
+                found.box.overlaps(box) and found.box.size < 2 * box.size for box in held
             )
 
         found = self._model.verify(frame, filter(is_new, proposals), most)
@@ -147,7 +150,7 @@ class WindowTracker:
             part = any(
                 other.believed
                 and other.seen_ns == now
-                and overlaps(box, other.last.box)
+                and box.overlaps(other.last.box)
                 and 2 * box.size < other.last.box.size
                 for other in self._tracks
             )

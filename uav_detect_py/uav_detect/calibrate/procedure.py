@@ -1,0 +1,140 @@
+"""From one flight to a parameter file: first the rig, then the detector."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from uav_detect.calibrate import detector
+from uav_detect.calibrate.align import align, best, find_start
+from uav_detect.calibrate.flight import Flight, gather
+from uav_detect.calibrate.physical import Physical, Value, fit_clock, fit_physical, matched
+from uav_detect.errors import InputError
+from uav_detect.evaluate.truth import Truth
+from uav_detect.geometry import poses
+from uav_detect.geometry.airframe import Airframe
+from uav_detect.geometry.locator import up_of
+from uav_detect.io.parameter_files import load_airframe
+from uav_detect.io.truth_files import Clock
+from uav_detect.offline import Lenses, Result
+from uav_detect.pipeline import correction_key
+from uav_detect.records import Array
+from uav_detect.settings import Settings
+
+_OFFSETS_S = np.arange(-0.6, 0.601, 0.02)
+_ANY_AIRFRAME = Airframe(0.4, 0.4, 0.15)
+"""A start for when the size is to be fitted. Ranges are then wrong by one factor, which is fitted too."""
+_FEWEST_FOR_NOISE = 60
+_MOST_FOR_NOISE = 4000
+
+
+@dataclass(frozen=True)
+class Findings:
+    rig: dict[str, Any]
+    """Settings that hold for any detector."""
+    detector: dict[str, Any]
+    values: list[Value]
+    notes: list[str]
+
+
+def known_mount(flight: Flight, truth: Truth) -> Array | None:
+    try:
+        return truth.rig.mount(
+            truth.rig.tracker(flight.camera_frame), flight.camera_frame, flight.origin_ns
+        )
+    except InputError:
+        return None
+
+
+def export_start(
+    results: Iterable[Result], lenses: Lenses, truth: Truth, settings: Settings
+) -> float:
+    """The time in an export with no clock at which the first of these frames was taken."""
+    flight = gather(results, lenses, truth, load_airframe(settings))
+    return find_start(flight, known_mount(flight, truth)) + flight.origin_ns / 1e9
+
+
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [round(float(x), 6) for x in values]
+
+
+def _fit_rig(
+    flight: Flight, truth: Truth, airframe: Airframe, settings: Settings
+) -> tuple[Physical, list[Value], dict[str, Any]]:
+    if truth.clock is Clock.FRAMES:
+        start = best(align(flight, _OFFSETS_S, np.eye(4)))
+        rig, values = fit_clock(flight, Physical(np.eye(4), np.eye(4), start.offset_s, start.gain))
+        return rig, values, {"time_offset": round(float(rig.offset_s), 5)}
+    mount, offset_s = known_mount(flight, truth), truth.rig.offset_ns / 1e9
+    if truth.clock is Clock.NONE:
+        offset_s = find_start(flight, None)
+    start = best(align(flight, offset_s + _OFFSETS_S))
+    guess = start.mount.copy()
+    tracker = truth.rig.tracker(flight.camera_frame)
+    if tracker:
+        guess[:3, 3] = 0
+    body = poses.matrix(settings.target_offset) if settings.target_offset else np.eye(4)
+    default = Physical(guess if mount is None else mount, body, offset_s)
+    rig, values = fit_physical(
+        flight, start, default, mount is not None, truth.has_rotation, airframe
+    )
+    found: dict[str, Any] = {"target_body": truth.rig.target(flight.camera_frame)}
+    if tracker:
+        found["tracker_body"] = tracker
+    found["camera_mount" if tracker else "camera_pose"] = _rounded(poses.numbers(rig.mount))
+    if truth.has_rotation:
+        found["target_offset"] = _rounded(poses.numbers(rig.body_from_airframe))
+    if truth.clock is Clock.SECONDS:
+        # An export's offset is only when it was started, which no other flight shares.
+        found["time_offset"] = round(float(rig.offset_s), 5)
+    up = (
+        flight.tracker.at(flight.sightings.times + rig.offset_s)[1]
+        .inv()
+        .apply((0, 0, 1))
+        .mean(axis=0)
+        @ rig.mount[:3, :3]
+    )
+    found["camera_up"] = _rounded(up / np.linalg.norm(up))
+    return rig, values, found
+
+
+def calibrate(
+    results: Iterable[Result], lenses: Lenses, truth: Truth, settings: Settings
+) -> Findings:
+    sized = bool(settings.airframe or settings.airframe_size)
+    airframe = load_airframe(settings) if sized else _ANY_AIRFRAME
+    flight = gather(results, lenses, truth, airframe)
+    rig, values, found = _fit_rig(flight, truth, airframe, settings)
+    seen = matched(flight, rig)
+    positions = rig.truth(flight, seen.times)[0]
+    notes = [f"{len(seen)} boxes on the target, in {flight.frames} frames."]
+
+    up = found.get("camera_up", settings.camera_up)
+    if not sized:
+        airframe = detector.fit_size(seen, positions, up_of(Settings(camera_up=up)), airframe)
+        found["airframe_size"] = _rounded((airframe.length, airframe.width, airframe.height))
+        notes.append(
+            f"No airframe was given, so its size is what the boxes suggest: {airframe.width:.3f} m wide "
+            f"and {airframe.height:.3f} m high. Measure it before you run `label`."
+        )
+    elif not 0.8 < rig.gain < 1.25:
+        notes.append(
+            f"The drone looks {rig.gain:.2f} times the size of the airframe given. Check that size."
+        )
+
+    if len(seen) < _FEWEST_FOR_NOISE or np.median(np.diff(seen.times)) > 0.25:
+        notes.append(
+            "These boxes are too few, or too far apart, to learn a detector's bias and noise from."
+        )
+        return Findings(found, {}, values, notes)
+    motion = detector.motion_of(seen.times, positions)
+    rows = np.arange(min(len(seen), _MOST_FOR_NOISE)) + max(len(seen) - _MOST_FOR_NOISE, 0) // 2
+    trial = Settings(camera_up=up, max_coast=settings.max_coast).updated(motion)
+    correction, more = detector.fit_correction(seen.only(rows), positions[rows], airframe, trial)
+    of_detector = {
+        "correction_model": correction_key(flight.detector, settings),
+        "correction": _rounded(correction.numbers()),
+        **motion,
+    }
+    return Findings(found, of_detector, values + more, notes)
