@@ -42,8 +42,10 @@ def line(statistics: ErrorStatistics) -> str:
         return f"frame {statistics.frames:4d}   no estimate yet"
     rms = statistics.rms
     return (
-        f"frame {statistics.frames:4d}   RMS error: side {rms.x * 100:4.1f}  height {rms.y * 100:4.1f}  "
-        f"depth {rms.z * 100:4.1f}  mean {statistics.rms_mean * 100:4.1f} cm   captured {statistics.capture_rate:.0%}"
+        f"frame {statistics.frames:4d}   RMS error: side {rms.x * 100:4.1f}  height "
+        f"{rms.y * 100:4.1f}  "
+        f"depth {rms.z * 100:4.1f}  mean {statistics.rms_mean * 100:4.1f} cm   captured "
+        f"{statistics.capture_rate:.0%}"
     )
 
 

@@ -37,7 +37,7 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
             "vicon",
             default_value="topics",
             choices=["off", "topics"],
-            description="Where the truth comes from. With off, there is no vicon or evaluator node.",
+            description="Where the truth comes from. off leaves out vicon and evaluator.",
         ),
         flag("composed", True, "Run the nodes in one process."),
         flag("autostart", True, "Configure and activate the nodes."),

@@ -51,7 +51,7 @@ def dds_environment(context: LaunchContext) -> dict[str, str]:
         or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
     ):
         return {}
-    # A profile's transports come on top of those that keep ROS 2 to this machine, so then it must not add UDP.
+    # Where ROS 2 is kept to this machine, a profile's own UDP would open it up again.
     local = (
         context.environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
         or context.environment.get("ROS_LOCALHOST_ONLY") == "1"

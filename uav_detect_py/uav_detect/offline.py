@@ -97,7 +97,7 @@ def found_in(shots: Iterable[Shot], settings: Settings) -> Iterator[Result]:
 
 
 def given(shots: Iterable[Shot], boxes: dict[int, list[Observation]]) -> Iterator[Result]:
-    """Someone else's boxes in place of the first half. Only the first frame is decoded, for its size."""
+    """Someone else's boxes in place of the first half. One frame is decoded, for its size."""
     shots = iter(shots)
     first = next(shots)
     size = first.pixels().shape[1::-1] if first.pixels else None
@@ -142,8 +142,10 @@ def _check_inside(result: Result, camera: Camera) -> None:
         box = observation.box
         if box.left > camera.width + box.size or box.top > camera.height + box.size:
             raise InputError(
-                f"frame {result.shot.number} has a box at ({box.left:.0f}, {box.top:.0f}), outside the "
-                f"calibration's {camera.width}x{camera.height}; pass the calibration for this resolution"
+                f"frame {result.shot.number} has a box at ({box.left:.0f}, {box.top:.0f}), "
+                "outside the "
+                f"calibration's {camera.width}x{camera.height}; pass the calibration for this "
+                "resolution"
             )
 
 

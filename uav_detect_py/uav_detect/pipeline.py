@@ -78,7 +78,10 @@ class Ranger:
         """A warning, where there is a correction that this detector must not have."""
         if not self.settings.correction or self.correction(detector):
             return ""
-        return f"the correction was fitted to {self.settings.correction_model}, so it is not applied to {correction_key(detector, self.settings)}; run `uav-detect calibrate` again"
+        return (
+            f"the correction was fitted to {self.settings.correction_model}, so it is not applied "
+            f"to {correction_key(detector, self.settings)}; run `uav-detect calibrate` again"
+        )
 
     def update(
         self,

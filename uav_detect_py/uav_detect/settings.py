@@ -58,19 +58,22 @@ class Settings(BaseModel):
     )
     device: str = _setting(
         "auto",
-        "auto, cpu, cuda[:N] or tensorrt[:N]. auto takes CUDA where it works. A named GPU that does not work is an error.",
+        "auto, cpu, cuda[:N] or tensorrt[:N]. auto takes CUDA where it works. A named GPU that "
+        "does not work is an error.",
         _FINDING,
         pattern=r"^(auto|cpu|(cuda|tensorrt)(:\d+)?)$",
     )
     threads: int = _setting(1, "CPU threads for the detector.", _FINDING, ge=1, le=64)
     tracker: Literal["window", "none"] = _setting(
         "window",
-        "window follows each drone in a crop and searches a part of each frame. none searches all of every frame, and never coasts.",
+        "window follows each drone in a crop and searches a part of each frame. none searches "
+        "all of every frame, and never coasts.",
         _FINDING,
     )
     min_score: float = _setting(
         0.5,
-        "How sure the detector must be of a drone, over its track. Other detectors' boxes start a track from half of this.",
+        "How sure the detector must be of a drone, over its track. Other detectors' boxes start "
+        "a track from half of this.",
         _FINDING,
         _LOCATING,
         tags="live",
@@ -105,7 +108,8 @@ class Settings(BaseModel):
     )
     frame_windows: str = _setting(
         "",
-        "Name of a FrameWindows node to take crops from, in place of whole images. Empty: subscribe to `image`.",
+        "Name of a FrameWindows node to take crops from, in place of whole images. Empty: "
+        "subscribe to `image`.",
         _FINDING,
         tags="ros",
     )
@@ -113,7 +117,8 @@ class Settings(BaseModel):
     camera: str = _setting("", "Calibration file. Empty: use camera_info.", _LOCATING, tags="path")
     image_kind: Literal["auto", "raw", "rectified"] = _setting(
         "auto",
-        "raw uses K and D; rectified uses P. auto means rectified where the image topic is named like image_rect.",
+        "raw uses K and D; rectified uses P. auto means rectified where the image topic is named "
+        "like image_rect.",
         _LOCATING,
     )
     airframe: str = _setting(
@@ -124,12 +129,14 @@ class Settings(BaseModel):
     )
     airframe_size: Annotated[Numbers, _numbers(3)] = _setting(
         (),
-        "Length, width and height in metres, propellers included. Stretches `airframe`, or stands in for it.",
+        "Length, width and height in metres, propellers included. Stretches `airframe`, or "
+        "stands in for it.",
         _LOCATING,
     )
     estimator: Literal["shape", "box-average"] = _setting(
         "shape",
-        "shape fits the airframe through the lens. box-average is the thesis's formula, unfiltered.",
+        "shape fits the airframe through the lens. box-average is the thesis's formula, "
+        "unfiltered.",
         _LOCATING,
     )
     classes: Names = _setting(
@@ -142,7 +149,8 @@ class Settings(BaseModel):
     )
     agility: float = _setting(
         1.0,
-        "How much the target's velocity may change in a second, in m/s. More follows turns sooner; less is smoother.",
+        "How much the target's velocity may change in a second, in m/s. More follows turns "
+        "sooner; less is smoother.",
         _LOCATING,
         tags="live",
         ge=0.01,
@@ -158,7 +166,8 @@ class Settings(BaseModel):
     )
     world_frame: str = _setting(
         "",
-        "Filter in this fixed, z-up frame, using the camera's pose in it. Empty: filter in the camera's frame.",
+        "Filter in this fixed, z-up frame, using the camera's pose in it. Empty: filter in the "
+        "camera's frame.",
         _LOCATING,
     )
     predict_to_now: bool = _setting(
@@ -180,7 +189,8 @@ class Settings(BaseModel):
     )
     correction_model: str = _setting(
         "",
-        "The detector that `correction` was fitted to. It is not applied to any other. From `calibrate`.",
+        "The detector that `correction` was fitted to. It is not applied to any other. From "
+        "`calibrate`.",
         _LOCATING,
     )
     correction: Annotated[Numbers, _numbers(24)] = _setting(
@@ -191,7 +201,8 @@ class Settings(BaseModel):
 
     tracker_body: str = _setting(
         "",
-        "Name or topic of the rigid body that carries the camera. Empty: the camera's TF parent, or `tracker`.",
+        "Name or topic of the rigid body that carries the camera. Empty: the camera's TF parent, "
+        "or `tracker`.",
         _TRUTH,
         _LOCATING,
     )
@@ -212,12 +223,14 @@ class Settings(BaseModel):
     )
     target_offset: Pose = _setting(
         (),
-        "The airframe (its box's centre; x forward, z up) in the target's body: x, y, z, qx, qy, qz, qw.",
+        "The airframe (its box's centre; x forward, z up) in the target's body: x, y, z, qx, qy, "
+        "qz, qw.",
         _TRUTH,
     )
     time_offset: float = _setting(
         0.0,
-        "Seconds added to an image's stamp to get the motion capture's time. Negative for delayed video.",
+        "Seconds added to an image's stamp to get the motion capture's time. Negative for "
+        "delayed video.",
         _TRUTH,
         _LOCATING,
     )

@@ -16,7 +16,7 @@ _NO_MATCH = 0.35
 
 class Alignment(NamedTuple):
     misfit: float
-    """What is left between the paths, as a share of how far the drone moved in the camera's view."""
+    """What is left between the paths, as a share of how far the drone moved."""
     offset_s: float
     mount: Array
     """tracker_from_camera."""

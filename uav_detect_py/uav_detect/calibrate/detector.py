@@ -128,7 +128,7 @@ def _with_noise(replay: _Replay, correction: Correction) -> Correction:
         np.mean((errors**2 / (rest + slow * (x * shape) ** 2)).sum(axis=1) < INSIDE_95)
         for x in scales
     ]
-    scale = scales[min(np.searchsorted(inside, _AIM), len(scales) - 1)]
+    scale = scales[min(int(np.searchsorted(inside, _AIM)), len(scales) - 1)]
     return replace(
         correction, slow_across=float(scale * shape[0]), slow_range=float(scale * shape[2])
     )
@@ -149,7 +149,8 @@ def fit_correction(
     wanted = np.log(true[:, 2] / own[:, 2])
     fixes = [fix for *_, fix in steps]
     aspect = float(np.median([fix.cues[0] - fix.cues[1] for fix in fixes]))
-    blank = Correction(aspect, *np.percentile(own[:, 2], (2, 98)).tolist(), wider, taller)
+    nearest, farthest = np.percentile(own[:, 2], (2, 98)).tolist()
+    blank = Correction(aspect, nearest, farthest, wider, taller)
     cues = np.array([blank.cues(fix, score) for fix, score in zip(fixes, seen.scores, strict=True)])
     weights, unseen = _range_weights(cues, wanted)
     misses = np.abs(unseen) * own[:, 2] / [math.hypot(fix.white[2], fix.slow[2]) for fix in fixes]

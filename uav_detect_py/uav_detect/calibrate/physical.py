@@ -98,7 +98,8 @@ def matched(flight: Flight, rig: Physical) -> Sightings:
         rows = rows[misses[rows] < max(5 * np.percentile(misses[rows], 30), 0.06)]
     if len(rows) < FEWEST:
         raise InputError(
-            f"only {len(rows)} boxes lie where the motion capture puts the target; {FEWEST} are needed"
+            f"only {len(rows)} boxes lie where the motion capture puts the target; {FEWEST} are "
+            "needed"
         )
     return seen.only(rows)
 
@@ -188,7 +189,7 @@ def fit_physical(
     has_rotation: bool,
     airframe: Airframe,
 ) -> tuple[Physical, list[Value]]:
-    """`default` holds what was known before. With no `has_mount`, its mount's rotation means nothing."""
+    """`default` holds what was known before. Without `has_mount`, its mount is only a guess."""
     rig = replace(default, mount=start.mount, offset_s=start.offset_s, gain=start.gain)
     free = list(range(0 if has_rotation else _TIME, _GAIN + 1))
     for unknowns in ([index for index in free if index >= _TIME], free):
@@ -213,7 +214,8 @@ def fit_physical(
             break
         if loose >= _TURN.start and not has_mount:
             raise InputError(
-                f"the flight does not determine the {_UNKNOWNS[loose][0]}; fly the target across the whole view, near and far"
+                f"the flight does not determine the {_UNKNOWNS[loose][0]}; fly the target across "
+                "the whole view, near and far"
             )
         rig = _reset(rig, default, loose)
         free.remove(loose)

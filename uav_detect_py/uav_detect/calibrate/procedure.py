@@ -24,7 +24,7 @@ from uav_detect.settings import Settings
 
 _OFFSETS_S = np.arange(-0.6, 0.601, 0.02)
 _ANY_AIRFRAME = Airframe(0.4, 0.4, 0.15)
-"""A start for when the size is to be fitted. Ranges are then wrong by one factor, which is fitted too."""
+"""A start for when the size is to be fitted. Ranges are then wrong by one fitted factor."""
 _FEWEST_FOR_NOISE = 60
 _MOST_FOR_NOISE = 4000
 
@@ -115,7 +115,8 @@ def calibrate(
         airframe = detector.fit_size(seen, positions, up_of(Settings(camera_up=up)), airframe)
         found["airframe_size"] = _rounded((airframe.length, airframe.width, airframe.height))
         notes.append(
-            f"No airframe was given, so its size is what the boxes suggest: {airframe.width:.3f} m wide "
+            f"No airframe was given, so its size is what the boxes suggest: {airframe.width:.3f} "
+            "m wide "
             f"and {airframe.height:.3f} m high. Measure it before you run `label`."
         )
     elif not 0.8 < rig.gain < 1.25:

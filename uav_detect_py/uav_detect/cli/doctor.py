@@ -23,7 +23,8 @@ def _check_install(settings: Settings) -> None:
     from uav_detect.detect.drone import DroneModel
 
     print(
-        f"uav_detect {__version__}, NumPy {np.__version__}, OpenCV {cv2.__version__}, ONNX Runtime {onnxruntime.__version__}"
+        f"uav_detect {__version__}, NumPy {np.__version__}, OpenCV {cv2.__version__}, ONNX "
+        f"Runtime {onnxruntime.__version__}"
     )
     model, frame = DroneModel(settings), ImageFrame.of(np.zeros((720, 1280, 3), np.uint8))
     print(f"model: {model.describe()}")
@@ -39,12 +40,14 @@ def _check_recording(source: Source, settings: Settings) -> None:
     shot, image = next(offline.decoded(source.shots))
     size = image.shape[1::-1]
     print(
-        f"images: {source.count} of {size[0]}x{size[1]} at about {source.fps:g} a second {source.topic}"
+        f"images: {source.count} of {size[0]}x{size[1]} at about {source.fps:g} a second "
+        f"{source.topic}"
     )
     try:
         camera = offline.Lenses(source, settings).camera(size)
         print(
-            f"calibration: focal length {camera.fx:.0f} px, {camera.model if camera.distortion else 'no distortion'}"
+            f"calibration: focal length {camera.fx:.0f} px, "
+            f"{camera.model if camera.distortion else 'no distortion'}"
         )
     except InputError as error:
         print(f"calibration: MISSING: {error}")
@@ -56,7 +59,8 @@ def _check_recording(source: Source, settings: Settings) -> None:
         )
         rig.truth(frame, shot.stamp_ns)
         print(
-            f"the target is {rig.target(frame)}; the camera ({frame}) is on {rig.tracker(frame) or 'no body'}"
+            f"the target is {rig.target(frame)}; the camera ({frame}) is on "
+            f"{rig.tracker(frame) or 'no body'}"
         )
     except InputError as error:
         print(f"truth: MISSING: {error}")

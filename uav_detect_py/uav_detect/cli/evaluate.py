@@ -26,9 +26,7 @@ def evaluate(
     truth: options.TruthFile = None,
     truth_start: Annotated[
         float | None,
-        typer.Option(
-            help="A Vicon export's time at the first frame used, in seconds. Default: found from the motion."
-        ),
+        typer.Option(help="Seconds into a Vicon export at the first frame used. Default: fitted."),
     ] = None,
     topic: options.Topic = "",
     fps: options.Fps = None,
@@ -56,7 +54,8 @@ def evaluate(
 
                 truth_start = export_start(found, recording.lenses, reference, settings)
                 notes.append(
-                    f"The export has no clock. By a fit to this flight's motion, the first frame is {truth_start:.3f} s into it."
+                    "The export has no clock. By a fit to this flight's motion, the first frame "
+                    f"is {truth_start:.3f} s into it."
                 )
             reference.rig.offset_ns = round(truth_start * 1e9) - found[0].shot.stamp_ns
         found = offline.located(found, recording.lenses, settings, reference.rig)
@@ -79,7 +78,8 @@ def evaluate(
             )
         if not errors.in_view:
             raise InputError(
-                "by the motion capture, the target is never in view; the camera's frame must be an optical one "
+                "by the motion capture, the target is never in view; the camera's frame must be "
+                "an optical one "
                 "(z forward, x right), or run `uav-detect calibrate` to find the mount"
             )
         about = {

@@ -48,12 +48,13 @@ def open_recording(
             source = stack.enter_context(open_source(name, topic, fps))
             if boxes and source.bag and not 1 <= min(boxes) <= max(boxes) <= (source.count or 0):
                 raise InputError(
-                    f"{boxes_file} has frames {min(boxes)} to {max(boxes)}, but the bag's are 1 to {source.count}"
+                    f"{boxes_file} has frames {min(boxes)} to {max(boxes)}, but the bag's are 1 "
+                    f"to {source.count}"
                 )
         elif boxes is None or fps is None:
             raise InputError("name a bag or a video, or pass --boxes FILE with --fps N")
         else:
-            # Frames before the first box and after the last are misses too, where the truth has them.
+            # The truth's frames before the first box and after the last are misses too.
             numbers = set(boxes)
             if truth_file and (truth := read_truth(truth_file)).clock is Clock.FRAMES:
                 numbers |= {int(frame) for frame, _ in truth.bodies["target"]}

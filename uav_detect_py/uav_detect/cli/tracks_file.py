@@ -11,7 +11,7 @@ TRACKS = "tracks.csv"
 
 def write_tracks(folder: Path, results: Iterable[Result]) -> str:
     """Returns a summary."""
-    frames, seen, ids = 0, 0, set()
+    frames, seen, ids = 0, 0, set[object]()
     with csv_rows(folder / TRACKS, TRACK_COLUMNS) as rows:
         for result in results:
             shot = result.shot

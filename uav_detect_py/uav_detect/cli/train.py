@@ -37,7 +37,7 @@ def train(
     real_share: Annotated[
         float | None,
         typer.Option(
-            help="The share of lessons from DATA; the rest are rendered. Default: 0.5, or 0.2 with --scratch.",
+            help="The share of lessons that are not rendered. Default: 0.5; 0.2 with --scratch.",
             min=0,
             max=1,
         ),
@@ -75,14 +75,18 @@ def train(
     workers = max(cores - 1 if gpu else cores // 2, 1)
     torch.set_num_threads(max(cores - workers, 1))
     console.print(
-        f"{len(pictures)} pictures to train on and {len(unseen)} to validate on; using the {'GPU' if gpu else 'CPU'}"
+        f"{len(pictures)} pictures to train on and {len(unseen)} to validate on; using the "
+        f"{'GPU' if gpu else 'CPU'}"
     )
 
     checkpoint = out / "checkpoint.pt"
     if checkpoint.exists():
         console.print(f"resuming from {checkpoint}")
     names = " ".join(path.resolve().name for path in data)
-    recipe = f"{names}: {len(pictures)} pictures, {minutes:g} minutes from {start.name if start else 'nothing'}, seed {seed}"
+    recipe = (
+        f"{names}: {len(pictures)} pictures, {minutes:g} minutes from "
+        f"{start.name if start else 'nothing'}, seed {seed}"
+    )
     course = DroneCourse(
         Material(pictures, photos, airframes, share),
         Material(unseen, unseen_photos, airframes, share),

@@ -99,7 +99,7 @@ def uncertainty(
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """An error budget. Writes uncertainty.json and, for a camera and airframe, error_by_range.svg."""
+    """An error budget. Writes uncertainty.json and, given a camera, error_by_range.svg."""
     if not (readings or calibration or thesis or settings.camera):
         raise InputError("give --camera with --airframe, or --calibration, --readings or --thesis")
     rng, rectified = np.random.default_rng(seed), settings.image_kind == "rectified"
@@ -147,5 +147,6 @@ def uncertainty(
             )
         (folder / "uncertainty.json").write_text(json.dumps(found, indent=2) + "\n")
     print(
-        f"\nOne measurement is off by about its sd. The se and the intervals are of the mean of all n.\nWrote {out / 'uncertainty.json'}"
+        "\nOne measurement is off by about its sd. The se and the intervals are of the mean of "
+        f"all n.\nWrote {out / 'uncertainty.json'}"
     )

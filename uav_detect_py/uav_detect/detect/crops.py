@@ -18,12 +18,13 @@ SEARCH_OUTPUTS = 5
 LARGEST_SOUGHT = 80
 """Wider drones are left to the next level of the pyramid."""
 
-CROP = 96
-"""The side of the follow network's input."""
-NOMINAL = 64
-"""A drone's longer side in its crop, and the unit of the follow network's lengths."""
-SMALLEST_WINDOW = 32
-"""More zoom than this shows no more detail, and a small drone would leave the window."""
+CROP_WIDTH, CROP_HEIGHT = 128, 64
+"""The follow network's input. Drones are mostly seen from the side, and are then wide and low."""
+NOMINAL = 90
+"""A drone's width in its crop, unless it is tall, and the unit of the follow network's lengths."""
+TALLEST = 46
+SMALLEST_WINDOW = 26
+"""In height. More zoom would show no more detail, and a small drone would leave the window."""
 
 # The follow network's outputs: offsets from the crop's centre and logs of lengths, in NOMINAL.
 LOGIT = 0
@@ -44,9 +45,18 @@ _SIGMA_PER_ERROR = math.sqrt(math.pi / 2)
 
 def window_around(box: Box) -> Window:
     """The follow network's window on a drone that is thought to be in this box."""
-    side = max(round(box.size * CROP / NOMINAL), SMALLEST_WINDOW)
-    x, y = box.centre
-    return Window(round(x - (side - 1) / 2), round(y - (side - 1) / 2), side, side, CROP, CROP)
+    height = max(
+        round(CROP_HEIGHT * max(box.width / NOMINAL, box.height / TALLEST)), SMALLEST_WINDOW
+    )
+    width, (x, y) = height * CROP_WIDTH // CROP_HEIGHT, box.centre
+    return Window(
+        round(x - (width - 1) / 2),
+        round(y - (height - 1) / 2),
+        width,
+        height,
+        CROP_WIDTH,
+        CROP_HEIGHT,
+    )
 
 
 def levelled(crop: Image) -> Image:
@@ -64,7 +74,7 @@ def levelled(crop: Image) -> Image:
 
 def read_answer(row: list[float], window: Window) -> Observation:
     """The follow network's outputs on this window, in source pixels."""
-    unit = NOMINAL * window.width / CROP
+    unit = NOMINAL * window.width / CROP_WIDTH
     x, y = window.left + (window.width - 1) / 2, window.top + (window.height - 1) / 2
     (dx, dy), (centre_dx, centre_dy) = row[BOX_CENTRE], row[CENTRE]
     width, height, scale = (

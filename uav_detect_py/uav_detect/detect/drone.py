@@ -22,11 +22,9 @@ _WORTH_A_SECOND_LOOK = 0.05
 
 def _well_framed(box: Box, window: Window) -> bool:
     ideal = crops.window_around(box)
-    shift = max(
-        abs(ideal.left - window.left + (ideal.width - window.width) / 2),
-        abs(ideal.top - window.top + (ideal.height - window.height) / 2),
-    )
-    return shift < 0.1 * window.width and 0.86 < ideal.width / window.width < 1.16
+    across = abs(ideal.left - window.left + (ideal.width - window.width) / 2) / window.width
+    down = abs(ideal.top - window.top + (ideal.height - window.height) / 2) / window.height
+    return across < 0.08 and down < 0.13 and 0.86 < ideal.width / window.width < 1.16
 
 
 class DroneModel:
@@ -50,7 +48,9 @@ class DroneModel:
         cv2.setNumThreads(settings.threads)
         # The first run allocates, and on a GPU chooses kernels.
         self._sessions["search"].run(np.zeros((1, 208, 336, 3), np.uint8))
-        self._sessions["follow"].run(np.zeros((1, crops.CROP, crops.CROP, 3), np.uint8))
+        self._sessions["follow"].run(
+            np.zeros((1, crops.CROP_HEIGHT, crops.CROP_WIDTH, 3), np.uint8)
+        )
 
     def describe(self) -> str:
         return f"{self.name} on {self.provider}{self._why_cpu if self.provider == CPU else ''}"

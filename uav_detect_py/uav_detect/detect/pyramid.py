@@ -25,7 +25,8 @@ def _spans(length: int, longest: int) -> list[tuple[int, int]]:
 @lru_cache(16)
 def levels(width: int, height: int, tile_width: int, tile_height: int) -> list[list[Window]]:
     """Tiles that cover the frame at each scale, from its own pixels up to a drone that fills it."""
-    found, step = [], 1
+    found: list[list[Window]] = []
+    step = 1
     while not found or 2 * max(width, height) > LARGEST_SOUGHT * step:
         found.append(
             [

@@ -95,4 +95,7 @@ class Errors:
             return f"no frame has both an estimate and its truth; {captured}"
         rms = {name: f"{100 * value:.1f}" for name, value in metrics["rms"].items()}
         axes = ", ".join(f"{axis} {rms[axis]}" for axis in AXES)
-        return f"RMS error {rms['mean']} cm, the mean of {axes}; {rms['distance']} cm in 3D; {captured}"
+        return (
+            f"RMS error {rms['mean']} cm, the mean of {axes}; {rms['distance']} cm in 3D; "
+            f"{captured}"
+        )

@@ -123,12 +123,13 @@ def error_by_range(budget: Budget, settings: Settings, rng: Generator) -> list[d
     nearest = max(3 * span / budget.camera.width, 2 * budget.airframe.size)
     distances = np.geomspace(nearest, max(span / 12, 2 * nearest), 12).tolist()
     errors: list[list[Array]] = [[] for _ in distances]
-    for attitude, seed in enumerate(
-        rng.integers(2**32, size=any_attitude(budget.airframe).shape[2])
-    ):
+    first_seed = int(rng.integers(2**32))
+    for attitude in range(any_attitude(budget.airframe).shape[2]):
         for found, distance in zip(errors, distances, strict=True):
             # The same draws at every range, so that the curve is smooth.
-            drawn = budget.draw(np.random.default_rng(seed), box_ahead(budget, distance, attitude))
+            drawn = budget.draw(
+                np.random.default_rng(first_seed + attitude), box_ahead(budget, distance, attitude)
+            )
             found.append(_locate(*drawn, settings) - (0, 0, distance))
     rms = np.sqrt(np.mean(np.square(errors), axis=1)).tolist()
     return [

@@ -37,13 +37,15 @@ class Airframe:
                 )
         if self.height > 3 * self.size:
             raise InputError(
-                f"the airframe's height is {self.height:g}, over thrice its width; are all sizes in metres?"
+                f"the airframe's height is {self.height:g}, over thrice its width; are all sizes "
+                "in metres?"
             )
         if not (
             0 < self.rotor_radius <= 0.5 and -0.5 <= self.rotor_bottom <= self.rotor_top <= 0.5
         ):
             raise InputError(
-                "rotor_radius is a share from 0 to 0.5, and rotor_bottom <= rotor_top from -0.5 to 0.5"
+                "rotor_radius is a share from 0 to 0.5, and rotor_bottom <= rotor_top from -0.5 "
+                "to 0.5"
             )
 
     @property

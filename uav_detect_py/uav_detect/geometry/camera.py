@@ -129,7 +129,8 @@ class Calibration:
             _COEFFICIENTS[model] + _COEFFICIENTS["rational_polynomial"] * (model == "plumb_bob")
         ):
             raise InputError(
-                f"{self.source} has {len(distortion)} distortion coefficients, which {model} does not"
+                f"{self.source} has {len(distortion)} distortion coefficients, which {model} does "
+                "not"
             )
 
         (left, top), size = self.roi[:2], self.image_size
@@ -138,7 +139,8 @@ class Calibration:
             raise InputError(f"{self.source} gives no image size")
         if image_size and image_size != size:
             raise InputError(
-                f"{self.source} is for {size[0]}x{size[1]} but images are {image_size[0]}x{image_size[1]}; "
+                f"{self.source} is for {size[0]}x{size[1]} but images are "
+                f"{image_size[0]}x{image_size[1]}; "
                 "pass the calibration for this resolution with --camera FILE or camera:=FILE"
             )
         turned = rectified and any(self.r) and not np.allclose(self.r, np.eye(3).ravel())

@@ -17,7 +17,9 @@ from uav_detect.settings import Settings
 
 _LEVEL = np.array([0.0, -1.0, 0.0])
 _AWAY = np.array([0.0, 0.0, 1.0])
-_QUARTER_TURNS = [np.linalg.matrix_power([[0, -1, 0], [1, 0, 0], [0, 0, 1.0]], n) for n in range(4)]
+_QUARTER_TURNS = [
+    np.linalg.matrix_power(np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]]), n) for n in range(4)
+]
 _DRIFT_S = 1.0
 """A lasting error changes by its own size in about this time, which looks like velocity."""
 

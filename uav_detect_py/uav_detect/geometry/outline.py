@@ -81,7 +81,7 @@ def reach_of_known(
 
 
 def fit(normals: Array, reach: Array, sigmas: Array, prior: Array | float = 1.0) -> OutlineFit:
-    """Solves normals @ position = reach, for each column of `reach`, with these errors in metres."""
+    """Solves normals @ position = reach for each column of `reach`. Sigmas are in metres."""
     weighted = normals / sigmas[:, None]
     noise = cv2.invert(weighted.T @ weighted)[1]
     wanted = reach / sigmas[:, None]

@@ -14,8 +14,8 @@ from uav_detect.records import Array, Box, Observation
 
 _EDGE_MARGIN_PX = 1.6
 """Detectors clip boxes at 0, at the last pixel or at the image's size."""
-_EDGE_SIGMA = (0.5, 0.012)
-"""An unknown detector's error in each edge: pixels, plus a share of the box's longer side."""
+_EDGE_SIGMA = (0.4, 0.012)
+"""An unknown detector's error in each edge: pixels, plus a share of the box's side across it."""
 _OUTLINE_SIGMA = 0.03
 """How far an airframe's true outline is from the modelled one, as a share of its size."""
 _SIZE_SIGMA = 0.02
@@ -90,15 +90,16 @@ def shape(
     normals, camera_from_view, pixel_angle = edge_planes(observation, camera)
     up_in_view, cut = up @ camera_from_view, _cut_edges(box, camera)
 
-    edge = _EDGE_SIGMA[0] / max(box.size, 1) + _EDGE_SIGMA[1]
+    sides = np.array([box.width, box.height] * 2)
+    edge = (_EDGE_SIGMA[0] + _EDGE_SIGMA[1] * sides) / max(box.size, 1)
     attitude = None
     if look:
         attitude = view_from_body(look.up_x, look.up_y, look.up_z, look.yaw)
         reach = outline.reach_of_known(airframe, normals @ attitude, look.up_sigma, look.yaw_sigma)
-        edge = math.hypot(observation.box_sigma, _OUTLINE_SIGMA) / math.sqrt(2)
+        edge[:] = math.hypot(observation.box_sigma, _OUTLINE_SIGMA) / math.sqrt(2)
     else:
         reach = outline.reach_of_any(airframe, normals @ _level_from_view(up_in_view).T)
-    sigmas = np.full(4, edge * airframe.size)
+    sigmas = edge * airframe.size
     # The range at which the width, or the height, alone would fit.
     opening = normals[:2, 2] + normals[2:, 2]
     mean_reach = reach.mean(axis=1)
@@ -165,7 +166,7 @@ def _fit_cut(
 ) -> tuple[Array, Array, Array]:
     """What is in view gives only the farthest that the drone can be, so the range is held."""
     farthest = min(by_side)
-    distance, sigma = last_range or (farthest * 0.9, farthest * 0.2)
+    distance, sigma = last_range or (farthest * 0.8, farthest * 0.2)
     distance = min(distance, farthest)
     planes = np.vstack([normals, (0, 0, 1)])
     wanted = np.vstack([reach, np.full(reach.shape[1], distance)])

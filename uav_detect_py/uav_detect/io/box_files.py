@@ -50,7 +50,8 @@ def read_boxes(path: Path) -> dict[int, list[Observation]]:
         box = Box(*(table.number(line, cells, columns[name], name) for name in _BOX))
         if min(box.width, box.height) < 0 or 0 < box.size < 1:
             raise InputError(
-                f"{path}, line {line}: the box is {box.width:g} x {box.height:g}; sizes must be in pixels"
+                f"{path}, line {line}: the box is {box.width:g} x {box.height:g}; sizes must be "
+                "in pixels"
             )
         score = -1 if score_at is None else table.number(line, cells, score_at, "score", -1)
         if box.area:

@@ -87,7 +87,8 @@ def decode(message: Any) -> Image:
     data, row = np.frombuffer(message.data, np.uint8), width * channels * size
     if step < row or len(data) != step * height or (channels == 2 and width % 2):
         raise InputError(
-            f"a {width}x{height} {encoding} image cannot have a step of {step} and {len(data)} bytes"
+            f"a {width}x{height} {encoding} image cannot have a step of {step} and {len(data)} "
+            "bytes"
         )
     pixels = data.reshape(height, step)[:, :row]
     if size == 2:

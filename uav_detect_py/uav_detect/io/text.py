@@ -35,10 +35,7 @@ class _Loader(yaml.SafeLoader):
 
 
 # OpenCV tags its matrices, which are plain mappings otherwise.
-_Loader.add_constructor(
-    "tag:yaml.org,2002:opencv-matrix",
-    lambda loader, node: loader.construct_mapping(node, deep=True),
-)
+_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.construct_yaml_map)  # type: ignore[type-var]
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
@@ -74,7 +71,7 @@ class Table:
     def number(
         self, line: int, cells: list[str], column: int, name: str, blank: float | None = None
     ) -> float:
-        """A finite number. `blank` stands for an empty, absent or NaN cell, where one is allowed."""
+        """A finite number. `blank` stands for an empty or NaN cell, where one is allowed."""
         text = cells[column] if column < len(cells) else ""
         if blank is not None and text.lower() in ("", "nan", "na", "n/a", "#n/a", "null"):
             return blank

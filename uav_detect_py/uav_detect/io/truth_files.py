@@ -42,7 +42,8 @@ def _plain(table: Table) -> TruthFile:
     time = next((name for name in ("frame", *_TIMES) if name in (columns or ())), None)
     if columns is None or time is None or not table.rows:
         raise InputError(
-            f"{table.path} is not a truth file: it needs rows under frame, x, y, z or under t, x, y, z, "
+            f"{table.path} is not a truth file: it needs rows under frame, x, y, z or under t, x, "
+            "y, z, "
             "or to be a TUM trajectory or a Vicon export of objects"
         )
     names = ["x", "y", "z"] if "x" in columns else ["tx", "ty", "tz"]

@@ -43,11 +43,8 @@ def _picture(entry: Annotated, drones: set[str]) -> Picture:
     height, width = image.shape[:2]
     labels = []
     for thing in entry.things:
-        box = (
-            Label(thing.box)
-            .mapped(*((width, height) if entry.normalised else (1, 1)), -0.5, -0.5)
-            .box
-        )
+        zoom_x, zoom_y = (width, height) if entry.normalised else (1, 1)
+        box = Label(thing.box).mapped(zoom_x, zoom_y, -0.5, -0.5).box
         if not box.clipped(width, height).area:
             raise InputError(f"{entry.image}: a box lies outside the picture")
         labels.append(Label(box, thing.appearance, None if thing.ignored else thing.name in drones))

@@ -105,10 +105,8 @@ class DroneCourse:
 
         output = output.detach().flatten(1)
         wrongness = (output[:, crops.LOGIT].sigmoid() - wanted[:, crops.LOGIT]).tolist()
-        self._hard.extend(
-            x for x, wrong in zip(fresh, wrongness, strict=False) if wrong > 0.2 or wrong < -0.7
-        )
-        # A tracker moves its crop to each answer, so a false one climbs to its most drone-like view.
+        self._hard.extend(x for x, wrong in zip(fresh, wrongness, strict=False) if wrong > 0.2)
+        # A tracker follows each answer, so a false one climbs to its most drone-like view.
         self._suspects = [
             (scene, crops.read_answer(row, crops.window_around(box)).box)
             for (scene, box), row, wrong in zip(suspects, output.tolist(), wrongness, strict=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uav_detect.detect import crops
-from uav_detect.detect.crops import CELL, CROP, NOMINAL
+from uav_detect.detect.crops import CELL, CROP_HEIGHT, CROP_WIDTH, NOMINAL
 from uav_detect.frame import Image, Window
 from uav_detect.learn.pictures import Label, Picture
 from uav_detect.learn.scenes import Scenes
@@ -52,22 +52,31 @@ def follow_lesson(picture: Picture, guess: Box) -> Lesson:
     crop = picture.through(crops.window_around(guess))
     wanted = np.full(crops.SPREADS.start, np.nan, np.float32)
     wanted[crops.LOGIT] = 0
-    middle = (CROP - 1) / 2
+    middle_x, middle_y = (CROP_WIDTH - 1) / 2, (CROP_HEIGHT - 1) / 2
 
     def offset(label: Label) -> float:
-        return max(abs(value - middle) for value in label.box.centre)
+        x, y = label.box.centre
+        return max(abs(x - middle_x) / CROP_WIDTH, abs(y - middle_y) / CROP_HEIGHT / 1.2)
 
     label = min((x for x in crop.labels if x.drone is not False), key=offset, default=None)
-    if label and offset(label) < 0.6 * CROP and label.box.size < 2.2 * CROP:
+    if label and offset(label) < 0.55 and label.box.width < 2.2 * CROP_WIDTH:
+        box, look = label.box, label.appearance
         wanted[crops.LOGIT] = np.nan
-        if label.drone and offset(label) < 0.36 * CROP and label.box.size < 1.3 * CROP:
-            box, look = label.box, label.appearance
+        if (
+            label.drone
+            and offset(label) < 0.32
+            and box.width < 1.3 * CROP_WIDTH
+            and box.height < 1.6 * CROP_HEIGHT
+        ):
             wanted[crops.LOGIT] = 1
-            wanted[crops.BOX_CENTRE] = [(value - middle) / NOMINAL for value in box.centre]
+            wanted[crops.BOX_CENTRE] = (
+                (box.centre[0] - middle_x) / NOMINAL,
+                (box.centre[1] - middle_y) / NOMINAL,
+            )
             wanted[crops.BOX_WIDTH] = math.log(max(box.width, 2) / NOMINAL)
             wanted[crops.BOX_HEIGHT] = math.log(max(box.height, 2) / NOMINAL)
             if look:
-                wanted[crops.CENTRE] = (look.x - middle) / NOMINAL, (look.y - middle) / NOMINAL
+                wanted[crops.CENTRE] = (look.x - middle_x) / NOMINAL, (look.y - middle_y) / NOMINAL
                 wanted[crops.SCALE] = math.log(look.scale / NOMINAL)
                 wanted[crops.UP] = look.up_x, look.up_y, look.up_z
                 wanted[crops.YAW] = math.cos(4 * look.yaw), math.sin(4 * look.yaw)
@@ -101,10 +110,10 @@ class Teacher:
                 )
                 x, y = label.box.centre + rng.uniform(-0.3, 0.3, 2) * SCENE / zoom
             return scenes.real(picture, x, y, SCENE, zoom)
-        low, high = (_SPECK, 24) if scenes.chance(0.2) else (24, crops.LARGEST_SOUGHT)
+        low, high = (_SPECK, 24) if scenes.chance(0.2) else (28, crops.LARGEST_SOUGHT)
         things = [
             (
-                size < 9 or scenes.chance(0.8),
+                scenes.sprite(size < 8 or scenes.chance(0.8)),
                 x + rng.uniform(-36, 36),
                 y + rng.uniform(-36, 36),
                 size,
@@ -113,7 +122,14 @@ class Teacher:
             if scenes.chance(0.5) and (size := scenes.between(low, high))
         ]
         if scenes.chance(0.05):
-            things = [(True, rng.uniform(0, SCENE), rng.uniform(0, SCENE), scenes.between(90, 260))]
+            things = [
+                (
+                    scenes.sprite(True),
+                    rng.uniform(0, SCENE),
+                    rng.uniform(0, SCENE),
+                    scenes.between(90, 260),
+                )
+            ]
         scene = scenes.rendered(SCENE, things)
         return self._cut_off(scene, SCENE * 0.7) if scenes.chance(0.1) else scene
 
@@ -121,24 +137,29 @@ class Teacher:
         scenes, rng = self._scenes, self._scenes.rng
         if self._things and scenes.chance(self._real_share):
             picture, label = scenes.pick(self._things)
-            zoom = min(self._zoom(label), 140 / label.box.size)
-            side = int(max(label.box.size * zoom * 2.4, 56))
+            zoom = min(self._zoom(label), 150 / label.box.size)
+            width, height = label.box.width * zoom, label.box.height * zoom
+            side = int(max(2.2 * width, 3.6 * height, 76))
             scene = scenes.real(picture, *label.box.centre, side, zoom)
-            size = label.box.size * zoom
         else:
-            size = scenes.between(_SPECK, 30) if scenes.chance(0.15) else scenes.between(36, 130)
-            side = int(max(size * 2.1, 52))
-            scene = scenes.rendered(
-                side,
-                [(size < 9 or scenes.chance(0.85 if size > 30 else 0.6), side / 2, side / 2, size)],
-            )
+            size = scenes.between(_SPECK, 36) if scenes.chance(0.17) else scenes.between(44, 150)
+            drone = size < 8 or scenes.chance(0.9 if size > 36 else 0.4)
+            sprite = scenes.sprite(drone)
+            width, height = (x * size / sprite.labels[0].box.size for x in sprite.labels[0].box[2:])
+            # Only as large as its crop will show: a tall thing is zoomed out.
+            shrink = min(150 / max(width, 2 * height), 1.0)
+            width, height = width * shrink, height * shrink
+            side = int(max(1.9 * width, 3.4 * height, 76))
+            scene = scenes.rendered(side, [(sprite, side / 2, side / 2, size * shrink)])
         # Most guesses come from the last frame and are close; the search network's are rougher.
-        rough = 1.0 if scenes.chance(0.35) else 0.3
-        x, y = side / 2 + rng.normal(0, 0.14 * rough * max(size, 28), 2)
-        if scenes.chance(0.1):
-            scene = self._cut_off(scene, size)
-        guess = size * math.exp(rng.normal(0, 0.22 * rough))
-        return follow_lesson(scene, Box.around(x, y, guess, guess))
+        rough = 1.0 if scenes.chance(0.3) else 0.3
+        x, y = side / 2 + rng.normal(
+            0, rough * max(width, 1.5 * height, 40) * np.array([0.1, 0.075])
+        )
+        if scenes.chance(0.08):
+            scene = self._cut_off(scene, max(width, height))
+        wider, taller = np.exp(rng.normal(0, 0.18 * rough) + rng.normal(0, (0.0, 0.15 * rough)))
+        return follow_lesson(scene, Box.around(x, y, width * wider, height * taller))
 
     def _cut_off(self, scene: Picture, size: float) -> Picture:
         """As if the frame ended beside the middle of the scene, or across a thing of this size."""

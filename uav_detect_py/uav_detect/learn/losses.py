@@ -25,7 +25,9 @@ def search_loss(output: Tensor, wanted: Tensor) -> Tensor:
 
 def follow_loss(output: Tensor, wanted: Tensor) -> Tensor:
     output = output.flatten(1)
-    total = 2 * _cross_entropy(output[:, crops.LOGIT], wanted[:, crops.LOGIT])
+    # In use there are far more crops of other things than of drones.
+    care = 3.5 - 2 * wanted[:, crops.LOGIT].nan_to_num()
+    total = care * _cross_entropy(output[:, crops.LOGIT], wanted[:, crops.LOGIT])
     errors = (output[:, : wanted.shape[1]] - wanted.nan_to_num()).abs()
     spreads = output[:, crops.SPREADS].clamp(-7, 2).unbind(1)
     for group, weight, typical, spread in zip(
@@ -42,12 +44,13 @@ def follow_loss(output: Tensor, wanted: Tensor) -> Tensor:
 
 def hint_loss(hint: Tensor, wanted: Tensor) -> Tensor:
     """A lesson for every cell of the crop, from which early layers learn sooner than from one."""
-    cells = hint.shape[-1]
-    step = crops.CROP / cells / crops.NOMINAL
-    grid = (torch.arange(cells, device=hint.device) - (cells - 1) / 2) * step
+    step = crops.CROP_WIDTH / hint.shape[-1] / crops.NOMINAL
+    rows, columns = (
+        (torch.arange(n, device=hint.device) - (n - 1) / 2) * step for n in hint.shape[-2:]
+    )
     known = wanted.nan_to_num()[..., None, None]
     x, y = known[:, crops.BOX_CENTRE].unbind(1)
-    dx, dy = x - grid, y - grid[:, None]
+    dx, dy = x - columns, y - rows[:, None]
     across = (known[:, crops.BOX_WIDTH.start].exp() / 2 - dx.abs()) / step + 0.5
     down = (known[:, crops.BOX_HEIGHT.start].exp() / 2 - dy.abs()) / step + 0.5
     inside = across.clamp(0, 1) * down.clamp(0, 1) * wanted[:, crops.LOGIT, None, None]

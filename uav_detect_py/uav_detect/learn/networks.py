@@ -1,6 +1,7 @@
 """The two networks of a drone model: plain convolutions and ReLU, which int8 runs fastest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -21,7 +22,7 @@ _FOLLOW = (
     (128, 3, 2, 1),
     (128, 3, 1, 1),
     (128, 3, 2, 1),
-    (256, 3, 1, 0),
+    (256, (2, 4), 1, 0),
     (256, 1, 1, 0),
 )
 _HINT_LAYER = 4
@@ -30,7 +31,7 @@ _HINT_LAYER = 4
 class Stack(nn.Module):
     """Takes bytes as [batch, rows, columns, 3]."""
 
-    def __init__(self, layers: tuple[tuple[int, int, int, int], ...], outputs: int) -> None:
+    def __init__(self, layers: Sequence[tuple[int, Any, int, int]], outputs: int) -> None:
         super().__init__()
         self.convolutions: list[nn.Conv2d] = []
         inputs = 3

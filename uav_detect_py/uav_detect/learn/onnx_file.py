@@ -91,7 +91,9 @@ def export(
     describe = helper.make_tensor_value_info
     inputs = [
         describe("search_input", TensorProto.UINT8, ["tiles", "rows", "columns", 3]),
-        describe("follow_input", TensorProto.UINT8, ["crops", crops.CROP, crops.CROP, 3]),
+        describe(
+            "follow_input", TensorProto.UINT8, ["crops", crops.CROP_HEIGHT, crops.CROP_WIDTH, 3]
+        ),
     ]
     outputs = [
         describe(

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from uav_detect.frame import Image, Window
+from uav_detect.frame import Image, Window, cut
 from uav_detect.io.images import jpeg
 from uav_detect.learn.pictures import Label, Picture
 from uav_detect.learn.sprites import Sprites
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 _LEAST_CONTRAST = 16.0
 """A drone that differs from what it covers by fewer grey levels is not taught."""
-_SMALLEST_IN_CLUTTER = 24
+_SMALLEST_IN_CLUTTER = 28
 """Smaller drones cannot be told from clutter, so they go on calm backdrops."""
 
 
@@ -47,7 +47,7 @@ class Scenes:
         return float(low * (high / low) ** self.rng.random())
 
     def renew(self) -> None:
-        outdoors = self.chance(0.15)
+        outdoors = self.chance(0.2)
         busy = (
             backdrops.branches(self.rng, 480, 480)
             if outdoors
@@ -60,25 +60,51 @@ class Scenes:
         calm = backdrops.sky if self.chance(0.65) else backdrops.curtain
         self._calm.append(calm(self.rng, 256, 256))
 
-    def backdrop(self, side: int, calm: bool = False) -> Image:
-        if calm:
-            source = self.pick(self._empty if self._empty and self.chance(0.55) else self._calm)
-        else:
-            source = self.pick(self._photos if self._photos and self.chance(0.65) else self._busy)
-        angle = self.rng.uniform(0, 2 * math.pi) if self.chance(0.3) else self.rng.normal(0, 0.1)
+    def sprite(self, drone: bool) -> Picture:
+        return self.pick(self.sprites.drones if drone else self.sprites.others)
+
+    def _busy_place(self, reach: int) -> tuple[Image, int, int]:
+        """The most contrasty of a few places, since most of a photo is wall or sky."""
+        source = self.pick(self._photos if self._photos and self.chance(0.7) else self._busy)
+        places = (
+            (self.rng.uniform(0.1, 0.9, (self.pick((1, 2, 4)), 2)) * source.shape[1::-1])
+            .astype(int)
+            .tolist()
+        )
+
+        def contrast(place: list[int]) -> float:
+            x, y = place
+            return float(
+                source[
+                    max(y - reach // 2, 0) : y + reach // 2 : 4,
+                    max(x - reach, 0) : x + reach : 4,
+                    1,
+                ].std()
+            )
+
+        x, y = max(places, key=contrast)
+        return source, x, y
+
+    def backdrop(self, side: int, calm: bool) -> Image:
         step = self.between(0.35, 1.6)
+        if calm:
+            source, x, y = self.pick(self._calm), self.pick(range(256)), self.pick(range(256))
+        else:
+            source, x, y = self._busy_place(max(round(side * step / 4), 8))
+        angle = self.rng.uniform(0, 2 * math.pi) if self.chance(0.3) else self.rng.normal(0, 0.1)
         step_x = step * self.between(0.75, 1.33) * self.pick((-1, 1))
         cos, sin = math.cos(angle), math.sin(angle)
         a, b, c, d = step_x * cos, -step * sin, step_x * sin, step * cos
-        rows, columns = source.shape[:2]
-        x, y = self.rng.uniform(0.1, 0.9) * columns, self.rng.uniform(0.1, 0.9) * rows
         to_source = np.array([[a, b, x - (a + b) * side / 2], [c, d, y - (c + d) * side / 2]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         image = cv2.warpAffine(source, to_source, (side, side), None, flags, cv2.BORDER_REFLECT)
         mix = np.eye(3, 4)[self.rng.permutation(3)] if self.chance(0.3) else np.eye(3, 4)
-        mix *= self.between(0.7, 1.5)
-        if not calm and self.chance(0.08):
-            mix = np.eye(3, 4, 3)[:1] * 255 - mix
+        gain = self.between(0.7, 1.5 if calm else 2.2)
+        mix *= gain
+        if not calm:
+            mix[:, 3] = -self.rng.uniform(0, 70) * max(gain - 1, 0)
+            if self.chance(0.12):
+                mix = np.eye(3, 4, 3)[:1] * 255 - mix
         return cv2.transform(image, mix)
 
     def paste(self, image: Image, sprite: Picture, x: float, y: float, size: float) -> Label:
@@ -96,12 +122,10 @@ class Scenes:
             label = label.mapped(1, 1, 4, 4)
         haze = self.rng.uniform(0.55, 1.0) if size < 30 else 1.0
         light = self.between(0.6, 1.2) * haze
-        if size < 9 and self.chance(0.5):
+        if label.drone and size < 12 and self.chance(1.0 if size < 7 else 0.4):
             # A white drone in the sun is a speck that outshines the sky.
-            layer, light = (
-                cv2.merge([cv2.extractChannel(layer, 3)] * 4),
-                self.between(1.0, 1.6) * haze,
-            )
+            layer = cv2.merge([cv2.extractChannel(layer, 3)] * 4)
+            light = self.between(1.0, 2.2) * haze
         layer = cv2.multiply(layer, np.array([light, light, light, haze]))
         centre_x, centre_y = label.box.centre
         left, top = round(x - centre_x), round(y - centre_y)
@@ -109,21 +133,39 @@ class Scenes:
         label = label.mapped(1, 1, left, top)
         return replace(label, drone=None) if faint and label.drone else label
 
-    def rendered(self, side: int, things: Sequence[tuple[bool, float, float, float]]) -> Picture:
-        """A square scene with a drone or a look-alike at each (is a drone, x, y, size)."""
+    def rendered(self, side: int, things: Sequence[tuple[Picture, float, float, float]]) -> Picture:
+        """A square scene with each (sprite, x, y, size) in it."""
         small = any(size < _SMALLEST_IN_CLUTTER for *_, size in things)
-        image = self.backdrop(side, calm=small or self.chance(0.15))
-        while not small and self.chance(0.3):
+        if small and self._empty and self.chance(0.65):
+            return self._on_real_frame(side, things)
+        image = self.backdrop(side, calm=small or self.chance(0.12))
+        while not small and self.chance(0.2):
             x, y = self.rng.uniform(0, side, 2)
-            self.paste(image, self.pick(self.sprites.others), x, y, side * self.between(0.15, 1))
+            self.paste(image, self.sprite(False), x, y, side * self.between(0.15, 1))
         labels = []
-        for drone, x, y, size in things:
-            sprite = self.pick(self.sprites.drones if drone else self.sprites.others)
+        for sprite, x, y, size in things:
             labels.append(self.paste(image, sprite, x, y, size))
-            if not small and self.chance(0.06):
+            if not small and self.chance(0.04):
                 dx, dy = self.rng.normal(0, size / 3, 2)
-                self.paste(image, self.pick(self.sprites.others), x + dx, y + dy, size * 0.35)
+                self.paste(image, self.sprite(False), x + dx, y + dy, size * 0.3)
         return Picture(self.filmed(image), tuple(labels))
+
+    def _on_real_frame(
+        self, side: int, things: Sequence[tuple[Picture, float, float, float]]
+    ) -> Picture:
+        """Treated as real pictures are, or a network would tell them apart by their grain."""
+        frame = self.pick(self._empty)
+        x, y = (int(self.rng.integers(max(length - side, 1))) for length in frame.shape[1::-1])
+        image = cut(frame, Window(x, y, side, side, side, side)).copy()
+        before = image.astype(np.float32)
+        labels = tuple(self.paste(image, *thing) for thing in things)
+        softened = cv2.GaussianBlur(image - before, (5, 5), self.between(0.5, 0.9))
+        return Picture(
+            self._touched_up(np.clip(before + softened, 0, 255).astype(np.uint8)), labels
+        )
+
+    def _touched_up(self, image: Image) -> Image:
+        return self.filmed(image) if self.chance(0.15) else self.recoloured(image)
 
     def filmed(self, image: Image) -> Image:
         """With some camera's defocus, sharpening, exposure, noise and compression."""
@@ -153,6 +195,5 @@ class Scenes:
         height = round(width * self.between(0.9, 1.1))
         window = Window(round(x - width / 2), round(y - height / 2), width, height, side, side)
         scene = picture.through(window)
-        image = self.filmed(scene.image) if self.chance(0.15) else self.recoloured(scene.image)
-        scene = Picture(image, scene.labels)
+        scene = Picture(self._touched_up(scene.image), scene.labels)
         return scene.mirrored() if self.chance(0.5) else scene

@@ -24,7 +24,7 @@ _FAINTEST_DISC = 0.12
 class Sprites:
     """Each sprite is a BGRA picture with one label. Old ones give way as new ones are drawn."""
 
-    def __init__(self, rng: Generator, meshes: Sequence[Mesh] = (), side: int = 144) -> None:
+    def __init__(self, rng: Generator, meshes: Sequence[Mesh] = (), side: int = 160) -> None:
         self._rng, self._meshes = rng, meshes
         self._renderer = Renderer(side)
         self.drones: deque[Picture] = deque(maxlen=6000)
@@ -37,7 +37,7 @@ class Sprites:
         if kind < 0.25:
             stock, mesh = self.others, distractor(rng)
         elif kind < 0.3 and self._meshes:
-            stock, mesh = self.drones, self._meshes[rng.integers(len(self._meshes))]
+            stock, mesh = self.drones, self._meshes[int(rng.integers(len(self._meshes)))]
         else:
             stock, mesh = self.drones, multirotor(rng)
         stock.extend(self.draw(mesh, stock is self.drones) for _ in range(_VIEWS_PER_MESH))
@@ -45,7 +45,7 @@ class Sprites:
     def draw(self, mesh: Mesh, drone: bool) -> Picture:
         """The mesh in new colours, from a new direction: mostly from the side, as labs see it."""
         rng = self._rng
-        steep = rng.random() < (0.35 if drone else 0.7)
+        steep = rng.random() < (0.25 if drone else 0.7)
         elevation = rng.uniform(-1.2, 1.3) if steep else rng.normal(0.03, 0.2)
         roll = float(np.clip(rng.normal(0, 0.3 if steep else 0.14), -1, 1))
         level = math.cos(elevation)

@@ -46,7 +46,7 @@ class _Optimiser:
         self._kernels = [p for p in learnt if p.ndim == 4 and min(p.shape[:2]) >= 32]
         self._matrices = [nn.Parameter(_as_matrix(p.data)) for p in self._kernels]
         rest = [p for p in learnt if not any(p is kernel for kernel in self._kernels)]
-        self.parts = (
+        self.parts: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.0, fused=True),
         )
@@ -61,7 +61,7 @@ class _Optimiser:
 
 def _fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

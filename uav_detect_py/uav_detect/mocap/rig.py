@@ -91,7 +91,8 @@ class Rig:
             raise InputError("there is no motion capture of a target")
         raise InputError(
             f"cannot tell which of the rigid bodies {', '.join(others)} is the target; "
-            "name it with --target-body (target_body), and the camera's with --tracker-body (tracker_body)"
+            "name it with --target-body (target_body), and the camera's with --tracker-body "
+            "(tracker_body)"
         )
 
     def frame_of(self, tracker: str, camera_frame: str) -> str | None:
@@ -117,7 +118,7 @@ class Rig:
                 + (
                     f"on the body {tracker!r}; set camera_mount"
                     if tracker
-                    else "and no body is called tracker; set tracker_body or a fixed camera's camera_pose"
+                    else "and no body is called tracker; set tracker_body or camera_pose"
                 )
                 + ", or run `uav-detect calibrate`"
             )

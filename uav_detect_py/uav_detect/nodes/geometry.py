@@ -144,7 +144,8 @@ class Geometry(Stage):
             self._held.popleft()
             if self.settings.world_frame and pose is None:
                 self.complain(
-                    f"TF does not link {frame} to {self.settings.world_frame} at the image's stamp; filtering in the camera's frame"
+                    f"TF does not link {frame} to {self.settings.world_frame} at the image's "
+                    "stamp; filtering in the camera's frame"
                 )
             self._locate(
                 arrival, ros_messages.header(arrival.stamp_ns, frame), self._calibration, pose
@@ -203,7 +204,8 @@ class Geometry(Stage):
             ahead_s = (now_ns - stamp_ns) / 1e9
             if ahead_s > _LONGEST_PREDICTION_S:
                 self.complain(
-                    f"images are {ahead_s:.1f} s old, too old for predict_to_now; check the clocks and use_sim_time"
+                    f"images are {ahead_s:.1f} s old, too old for predict_to_now; check the "
+                    "clocks and use_sim_time"
                 )
                 return
             header = ros_messages.header(now_ns, header.frame_id)

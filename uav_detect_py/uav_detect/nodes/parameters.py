@@ -110,7 +110,10 @@ class Parameters:
                 and not tagged(name, "live")
                 and getattr(wanted, name) != getattr(self._settings, name)
             ):
-                reason = f"{name} changes only while unconfigured: deactivate, cleanup, set it, then configure"
+                reason = (
+                    f"{name} changes only while unconfigured: deactivate, cleanup, set it, then "
+                    "configure"
+                )
                 return SetParametersResult(successful=False, reason=reason)
         return SetParametersResult(successful=True)
 

@@ -10,7 +10,7 @@ from uav_detect.nodes.base import DEPTH
 
 class Readiness:
     def __init__(self, node: Node, names: Sequence[str], pose_topics: Sequence[str]) -> None:
-        """`names` are in the node's namespace. The one called vicon must have found `pose_topics`."""
+        """`names` are in the node's namespace. A vicon node must have found `pose_topics`."""
         prefix = node.get_namespace().rstrip("/")
         self.statuses: dict[str, DiagnosticStatus | None] = dict.fromkeys(
             f"{prefix}/{name}" for name in names

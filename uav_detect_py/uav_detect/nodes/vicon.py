@@ -50,7 +50,10 @@ class Vicon(Stage):
 
     def awaited(self) -> str:
         if not any(series.stamps_ns for series in self._rig.bodies.values()):
-            return f"motion capture on {', '.join(self._sources) or 'a PoseStamped or TransformStamped topic, or TF'}"
+            return (
+                "motion capture on "
+                f"{', '.join(self._sources) or 'a PoseStamped or TransformStamped topic, or TF'}"
+            )
         return self._problem or f"messages on {self._stamps.topic_name}"
 
     def poll(self) -> None:

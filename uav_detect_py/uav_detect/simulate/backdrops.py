@@ -42,8 +42,8 @@ def branches(rng: Generator, width: int, height: int) -> Image:
     count = int(rng.integers(2, 7))
     tips = rng.uniform((0, height / 2), (width, height), (count, 2))
     angles = rng.normal(-math.pi / 2, 0.7, count)
-    for level in range(int(rng.integers(5, 9))):
-        lengths = rng.uniform(0.5, 1.5, (len(tips), 1)) * height / 5 * 0.75**level
+    for level in range(int(rng.integers(6, 11))):
+        lengths = rng.uniform(0.5, 1.5, (len(tips), 1)) * height / 4 * 0.76**level
         ends = tips + lengths * np.stack([np.cos(angles), np.sin(angles)], axis=1)
         twigs = list(np.stack([tips, ends], axis=1).astype(np.int32))
         cv2.polylines(image, twigs, False, bark, max(4 - level, 1), cv2.LINE_AA)
@@ -97,7 +97,7 @@ def clutter(rng: Generator, width: int, height: int, photos: Sequence[Image] = (
         elif kind < 0.26:
             cv2.polylines(image, [outline], True, colour, int(rng.integers(1, 6)), cv2.LINE_AA)
         elif kind < 0.6 and photos:
-            _fill_from(rng, image, outline, photos[rng.integers(len(photos))])
+            _fill_from(rng, image, outline, photos[int(rng.integers(len(photos)))])
         else:
             cv2.fillPoly(image, [outline], colour, cv2.LINE_AA)
     shade = 1 + 0.12 * _noise(rng, width, height, 6, 6) + 0.03 * _noise(rng, width, height, 60, 60)

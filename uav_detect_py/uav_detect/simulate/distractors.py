@@ -88,7 +88,19 @@ def _junk(rng: Generator, solids: Builder) -> None:
             solids.lathe(centre, [*wall, wall[0]], _any_paint(rng))
 
 
-_KINDS = (_bird, _bird, _aircraft, _furniture, _stand, _appliance, _junk, _junk, _junk)
+_KINDS = (
+    _bird,
+    _bird,
+    _bird,
+    _aircraft,
+    _aircraft,
+    _furniture,
+    _stand,
+    _appliance,
+    _junk,
+    _junk,
+    _junk,
+)
 
 
 def distractor(rng: Generator) -> Mesh:

@@ -21,7 +21,9 @@ def overlay(image: Image, layer: Array, left: int, top: int) -> float:
         return 0.0
     layer = layer[max(-top, 0) :, max(-left, 0) :][:rows, :columns]
     opacity = cv2.extractChannel(layer, 3)
-    behind = cv2.multiply(region, cv2.cvtColor(~opacity, cv2.COLOR_GRAY2BGR), scale=1 / 255)
+    behind = cv2.multiply(
+        region, cv2.cvtColor(cv2.bitwise_not(opacity), cv2.COLOR_GRAY2BGR), scale=1 / 255
+    )
     blended = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR))
     change = cv2.norm(blended, region, cv2.NORM_L1)
     region[:] = blended
@@ -44,7 +46,7 @@ def _grain(side: int) -> Array:
     grain = rng.standard_normal((side, side, 1), np.float32) + 0.5 * rng.standard_normal(
         (side, side, 3), np.float32
     )
-    return np.clip(128 + 24 * grain, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(128 + 24 * grain, 0, 255), np.uint8)
 
 
 def add_noise(rng: Generator, image: Image, sigma: float) -> Image:

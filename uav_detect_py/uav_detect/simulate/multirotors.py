@@ -120,9 +120,9 @@ def _hull(d: _Draft) -> None:
     """A foam hull of four touching rings round a long body, like an AR.Drone's."""
     wall = d.between(0.05, 0.16)
     d.radius = (d.between(0.9, 1.04) - wall) / 1.04
-    depth = d.between(0.18, 0.45)
+    depth = d.between(0.2, 0.45)
     d.rings(wall, -depth / 2, depth / 2)
-    half = (d.between(0.8, 1.6), d.between(0.22, 0.42), d.between(0.18, 0.36))
+    half = (d.between(0.8, 1.85), d.between(0.22, 0.45), d.between(0.18, 0.36))
     top = (d.between(-0.2, 0.1), 0, d.between(0.0, 0.22))
     d.solids.blob(top, half, d.any_paint(Paint.BODY, Paint.GUARD, Paint.GUARD), d.between(0.6, 1))
     belly = (d.between(0.6, 1.5), d.between(0.2, 0.35), d.between(0.1, 0.22))
@@ -236,13 +236,13 @@ def _frame(d: _Draft) -> None:
 
 
 STYLES: dict[str, tuple[Callable[[_Draft], None], float]] = {
-    "hull": (_hull, 0.24),
-    "ducted": (_ducted, 0.06),
-    "shell": (_shell, 0.17),
-    "folding": (_folding, 0.16),
-    "toy": (_toy, 0.11),
-    "board": (_board, 0.05),
-    "frame": (_frame, 0.21),
+    "hull": (_hull, 0.38),
+    "ducted": (_ducted, 0.04),
+    "shell": (_shell, 0.15),
+    "folding": (_folding, 0.14),
+    "toy": (_toy, 0.09),
+    "board": (_board, 0.04),
+    "frame": (_frame, 0.16),
 }
 """Each style's drawing function, and its share of random draws."""
 

@@ -45,7 +45,8 @@ void main() {
     vec3 mirrored = vec3(in_body.x, abs(in_body.y), in_body.z);
     bool marked = entry == decal_entry && sin(dot(mirrored, decal.xyz) + 1.0) > decal.w;
     vec4 base = palette[marked ? 2 : entry];
-    float light = shading.x * (0.75 + 0.25 * dot(normal, up)) + shading.y * max(dot(normal, sun), 0.0);
+    float light = shading.x * (0.75 + 0.25 * dot(normal, up));
+    light += shading.y * max(dot(normal, sun), 0.0);
     float glint = max(dot(normal, normalize(sun - vec3(0, 0, 1))), 0.0);
     colour = vec4(min(base.rgb * light + shading.z * pow(glint, 24.0), 1.0) * base.a, base.a);
 }"""
@@ -67,7 +68,7 @@ class Finish:
 def _colour(rng: Generator, black: float, white: float) -> tuple[float, float, float]:
     draw = rng.random()
     if draw < black:
-        saturation, value = 0.2 * rng.random(), rng.uniform(0.04, 0.3)
+        saturation, value = 0.2 * rng.random(), rng.uniform(0.05, 0.38)
     elif draw < black + white:
         saturation, value = 0.08 * rng.random(), min(rng.uniform(0.45, 1.2), 1.0)
     else:

@@ -117,7 +117,7 @@ def _ns(time_s: float) -> int:
 
 
 def _events(take: Take) -> Iterator[tuple[float, int, float]]:
-    """In the order of their receipt: its time, the frame's number or 0 for poses, and the true time."""
+    """In order: the time of receipt, the frame's number or 0 for poses, and the true time."""
     shots = [(_LEAD_S + n / take.fps + 0.004, n + 1) for n in range(take.frames)]
     count = math.ceil((shots[-1][0] + max(take.delay, 0) + _LEAD_S) * _MOCAP_HZ)
     captures = [(n / _MOCAP_HZ + 0.004, 0, n / _MOCAP_HZ) for n in range(count)]

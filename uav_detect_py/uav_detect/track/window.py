@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from uav_detect.detect.crops import window_around
 from uav_detect.frame import Frame, Window
-from uav_detect.records import Observation
+from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 from uav_detect.track.sweep import everything, sweep
 from uav_detect.track.tracks import ESTABLISHED, Track, assign
@@ -104,7 +104,7 @@ class WindowTracker:
 
     def _follow(self, tracks: list[_Candidate], sightings: list[Observation], frame: Frame) -> None:
         """Two crops that hold the same drone: it goes to the track that expected it there."""
-        now, taken = frame.stamp_ns, []
+        now, taken = frame.stamp_ns, list[Box]()
         pairs = [(t, x) for t, x in zip(tracks, sightings, strict=True) if x.score >= _STILL_THERE]
         pairs.sort(key=lambda pair: (not pair[0].believed, pair[0].distance(pair[1].box, now)))
         for track, found in pairs:

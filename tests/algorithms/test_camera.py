@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from samples import CAMERA, THESIS_LENS
+from uav_detect.errors import InputError
+from uav_detect.geometry.camera import Camera
+from uav_detect.geometry.view import attitude_in_view, view_from_body
+
+LENSES = [
+    CAMERA,
+    THESIS_LENS.camera(True),
+    Camera(
+        640,
+        360,
+        400,
+        410,
+        320,
+        180,
+        (0.3, -0.1, 0.001, 0.002, 0.01, 0.45, -0.08, 0.005),
+        "rational_polynomial",
+    ),
+    Camera(640, 360, 300, 300, 322, 178, (-0.02, 0.01, -0.004, 0.001), "equidistant"),
+    replace(
+        THESIS_LENS, r=tuple(Rotation.from_rotvec((0.02, -0.03, 0.01)).as_matrix().ravel())
+    ).camera(True),
+]
+
+
+@given(st.sampled_from(LENSES), st.floats(0, 639), st.floats(0, 359))
+def test_a_pixels_ray_projects_back_to_it(camera, x, y):
+    ray = camera.rays(np.array([x, y]))
+    assert camera.project(ray * 3)[0] == pytest.approx((x, y), abs=0.01)
+    assert camera.sees(ray[0])
+
+
+def test_rectified_images_use_p_and_no_distortion():
+    assert THESIS_LENS.camera(True).project(np.array([1.0, 0, 2]))[0, 0] == pytest.approx(
+        344.3869 + 449.2704 / 2
+    )
+
+
+def test_binning_and_roi_move_pixels_as_the_sensor_does():
+    point = np.array([0.3, -0.1, 2.0])
+    binned = replace(THESIS_LENS, binning=(2, 2), roi=(100, 40, 400, 200)).camera(False, (200, 100))
+    assert binned.project(point)[0] == pytest.approx(
+        (CAMERA.project(point)[0] - (100, 40) + 0.5) / 2 - 0.5
+    )
+
+
+def test_a_point_that_the_polynomial_folds_into_the_image_is_not_seen():
+    camera, far_aside = (
+        Camera(640, 360, 500, 500, 320, 180, (-0.3, 0, 0, 0)),
+        np.array([1.75, 0, 1.0]),
+    )
+    assert 0 < camera.project(far_aside)[0, 0] < 640
+    assert not camera.sees(far_aside)
+    assert not camera.sees(np.array([0, 0, -1.0]))
+
+
+@pytest.mark.parametrize(
+    ("change", "size", "complaint"),
+    [
+        ({}, (1280, 720), "640x360 but images are 1280x720"),
+        ({"k": (0,) * 9}, None, "camera_calibration"),
+        ({"model": "omni"}, None, "omni"),
+        ({"d": (0.1, 0.2)}, None, "2 distortion coefficients"),
+    ],
+)
+def test_an_unusable_calibration_is_refused(change, size, complaint):
+    with pytest.raises(InputError, match=complaint):
+        replace(THESIS_LENS, **change).camera(False, size)
+
+
+@given(st.integers(0, 10**6))
+def test_an_attitude_survives_the_view_frames_encoding(seed):
+    rotation = Rotation.random(random_state=seed).as_matrix()
+    assert view_from_body(*attitude_in_view(rotation)) == pytest.approx(rotation, abs=1e-6)

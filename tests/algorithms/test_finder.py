@@ -1,0 +1,161 @@
+"""The first half of the pipeline, with the shipped model on the sample bag's frames."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samples import sample_boxes, sample_frames
+from uav_detect.detect import session
+from uav_detect.detect.drone import DroneModel
+from uav_detect.detect.drone_file import SHIPPED, as_float, open_networks, read_drone_model
+from uav_detect.errors import InputError
+from uav_detect.frame import ImageFrame, Window, cut
+from uav_detect.pipeline import Finder
+from uav_detect.records import Box
+from uav_detect.settings import Settings
+from uav_detect.track.sweep import everything, sweep
+
+
+@pytest.fixture(scope="module")
+def model():
+    return DroneModel(Settings(device="cpu"))
+
+
+def run(model, images, **settings):
+    finder = Finder(model, Settings(**settings))
+    return [
+        finder.update(ImageFrame.of(image, index * 33_333_333))
+        for index, image in enumerate(images)
+    ]
+
+
+def emptied(image):
+    """The curtain alone: its folds run from top to bottom."""
+    return np.repeat(np.median(image, axis=0, keepdims=True).astype(np.uint8), len(image), axis=0)
+
+
+@pytest.mark.parametrize("tracker", ["window", "none"])
+def test_one_drone_is_followed_under_one_id(model, tracker):
+    out = run(model, sample_frames()[:40], tracker=tracker)
+    assert all([x.id for x in seen] == [1] for seen in out[1:])
+    assert (
+        min(seen[0].box.iou(box) for seen, box in zip(out[1:], sample_boxes()[1:], strict=False))
+        > 0.7
+    )
+
+
+def test_two_drones_keep_their_ids(model):
+    frames = sample_frames()
+    out = run(model, [np.vstack(pair) for pair in zip(frames[:60], frames[60:], strict=True)])
+    assert (
+        len({tuple(x.id for x in sorted(seen, key=lambda x: x.box.top)) for seen in out[2:]}) == 1
+    )
+    assert len(out[-1]) == 2
+
+
+def test_max_targets_is_kept_to(model):
+    out = run(model, [np.vstack([frame] * 3) for frame in sample_frames()[:10]], max_targets=2)
+    assert {len(seen) for seen in out[2:]} == {2}
+
+
+def test_a_short_miss_is_coasted_through(model):
+    images = [emptied(x) if 20 <= index < 26 else x for index, x in enumerate(sample_frames()[:35])]
+    out = run(model, images)
+    assert [(x.id, x.measured) for (x,) in out[19:27]] == [(1, True)] + [(1, False)] * 6 + [
+        (1, True)
+    ]
+    assert out[23][0].box.iou(sample_boxes()[23]) > 0.5
+
+
+def test_a_lost_drone_is_dropped_and_found_again(model):
+    images = [emptied(x) if 10 <= index < 80 else x for index, x in enumerate(sample_frames()[:90])]
+    out = run(model, images, max_coast=0.2)
+    assert not any(out[17:80])
+    assert all(len(seen) == 1 and seen[0].measured for seen in out[85:])
+
+
+def test_a_second_drone_is_found_while_the_first_is_followed(model):
+    frames = sample_frames()[:40]
+    out = run(
+        model, [np.hstack([x, x if index >= 20 else emptied(x)]) for index, x in enumerate(frames)]
+    )
+    assert (len(out[19]), len(out[30])) == (1, 2)
+
+
+@pytest.mark.parametrize("zoom", [0.3, 1, 4])
+@pytest.mark.parametrize("grey", [False, True])
+def test_boxes_are_in_source_pixels_at_any_size(model, zoom, grey):
+    image = cv2.resize(sample_frames()[0], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    image = (
+        cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR) if grey else image
+    )
+    (found,) = model.detect(ImageFrame.of(image), 0.5, 16)
+    assert found.box.iou(Box(*np.multiply(sample_boxes()[0], zoom))) > 0.65
+
+
+def test_a_drone_that_fills_the_frame_is_found(model):
+    box = sample_boxes()[0]
+    part = sample_frames()[0][
+        int(box.top) - 15 : int(box.bottom) + 15, int(box.left) - 4 : int(box.right) + 5
+    ]
+    image = cv2.resize(part, None, fx=8, fy=8)
+    assert model.detect(ImageFrame.of(image), 0.5, 16)[0].box.width > 0.8 * image.shape[1]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (7, 300), (360, 640)])
+def test_a_blank_frame_of_any_size_holds_nothing(model, size):
+    assert run(model, [np.zeros((*size, 3), np.uint8)] * 3) == [[], [], []]
+
+
+@given(st.integers(1, 2500), st.integers(1, 1500))
+def test_the_sweep_visits_every_tile_and_the_finest_cover_the_frame(width, height):
+    tiles, covered = everything(width, height), np.zeros((height, width), bool)
+    for x in (x for x in tiles if x.width == x.out_width):
+        covered[max(x.top, 0) : x.top + x.height, max(x.left, 0) : x.left + x.width] = True
+    assert covered.all()
+    groups = sweep(width, height)
+    assert {x for _ in range(12 * len(tiles)) for x in next(groups)} == set(tiles)
+
+
+@given(st.integers(-40, 60), st.integers(-40, 60), st.sampled_from([8, 16, 32, 48]))
+def test_a_crop_maps_back_to_its_source_pixels(left, top, side):
+    ramp = np.dstack(
+        [*np.meshgrid(np.arange(100) * 2, np.arange(100) * 2), np.zeros((100, 100))]
+    ).astype(np.uint8)
+    window = Window(left, top, side, side, 16, 16)
+    crop, (x, y) = cut(ramp, window), window.to_source(8, 8)
+    if min(x, y) > 3 and max(x, y) < 96:
+        assert crop[8, 8, :2] / 2 == pytest.approx((x, y), abs=0.51)
+    elif min(x, y) < -4:
+        assert crop[8, 8].tolist() == [128] * 3
+
+
+def test_the_float_graph_for_gpus_gives_the_int8_graphs_answers(model, monkeypatch):
+    stored, frame = read_drone_model(SHIPPED), ImageFrame.of(sample_frames()[0])
+    assert not {"QuantizeLinear", "DequantizeLinear"} & {
+        node.op_type for node in as_float(stored).graph.node
+    }
+    floats = DroneModel(Settings(device="cpu"))
+    monkeypatch.setattr(session, "_providers", lambda device: [(session.CPU, {})])
+    floats._sessions = open_networks(stored, "cuda", 1)
+    (first,), (second,) = (x.detect(frame, 0.5, 16) for x in (model, floats))
+    assert second.box == pytest.approx(first.box, abs=1.5)
+    assert second.box != first.box
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "tensorrt:99"])
+def test_a_gpu_that_does_not_work_is_an_error_and_no_fallback(device):
+    with pytest.raises(InputError, match=device):
+        DroneModel(Settings(device=device))
+
+
+def test_a_provider_that_fails_to_load_is_noticed(monkeypatch):
+    monkeypatch.setattr(session, "why_no_gpu", lambda: None)
+    with pytest.raises(InputError, match="cuda:99"):
+        DroneModel(Settings(device="cuda:99"))
+
+
+def test_the_shipped_model_is_small():
+    assert SHIPPED.stat().st_size < 3e6

@@ -1,0 +1,158 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation, Slerp
+
+from samples import CAMERA
+from uav_detect.errors import InputError
+from uav_detect.evaluate.errors import Errors
+from uav_detect.geometry import poses
+from uav_detect.geometry.history import PoseSeries
+from uav_detect.mocap.names import is_output, mocap_topics
+from uav_detect.mocap.rig import Rig
+from uav_detect.records import Box, Observation, Target
+from uav_detect.settings import Settings
+from uav_detect.simulate.flights import MOUNT
+
+MS = 10**6
+LEFT = (0, 0, math.sqrt(0.5), math.sqrt(0.5))
+
+
+def at(x, y=0.0, z=0.0, turn=(0, 0, 0, 1)):
+    return (x, y, z, *turn)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 10))
+def test_interpolation_agrees_with_scipy(seed, ms):
+    turns, series = Rotation.random(2, random_state=seed), PoseSeries(0.1)
+    for index, turn in enumerate(turns.as_quat()):
+        series.add(index * 10 * MS, at(index, turn=turn))
+    pose = series.at(ms * MS)
+    assert pose[:3, :3] == pytest.approx(Slerp([0, 10], turns)(ms).as_matrix(), abs=1e-9)
+    assert pose[0, 3] == pytest.approx(ms / 10)
+    assert poses.matrix(poses.numbers(pose)) @ poses.inverse(pose) == pytest.approx(
+        np.eye(4), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("hidden", [(0.0,) * 7, at(1, turn=(math.nan,) * 4), at(math.inf)])
+def test_what_drivers_send_of_a_hidden_body_is_a_gap(hidden):
+    rig = Rig(Settings())
+    for ms in range(0, 300, 10):
+        rig.add("target", ms * MS, hidden if 50 < ms < 250 else at(2))
+    series = rig.bodies["target"]
+    assert series.at(45 * MS)[0, 3] == pytest.approx(2)
+    assert [series.at(ms * MS) for ms in (-1, 150, 291)] == [None] * 3
+
+
+def test_a_live_series_forgets_the_distant_past_and_restarts_with_a_loop():
+    series = PoseSeries(0.1, horizon_s=1)
+    for ms in range(0, 10_000, 10):
+        series.add(ms * MS, at(1))
+    assert len(series.stamps_ns) <= 202
+    series.add(0, at(1))
+    assert list(series.stamps_ns) == [0]
+
+
+def rig_of(bodies, mount_on=None, **settings):
+    rig = Rig(Settings(**settings))
+    for name, pose in bodies.items():
+        for ms in (0, 10):
+            rig.add(name, ms * MS, pose, "world")
+    if mount_on:
+        rig.tf.add(mount_on, "camera_link", None, at(0.191))
+        rig.tf.add("camera_link", "optical", None, at(0, turn=MOUNT[3:]))
+    return rig
+
+
+@pytest.mark.parametrize(
+    ("tracker", "mount_on", "settings"),
+    [
+        ("/vicon/chaser/chaser", "vicon/chaser/chaser", {}),
+        ("/vrpn_mocap/chaser/pose", "chaser", {}),
+        ("/vicon/Tracker/Tracker", None, {"camera_mount": MOUNT}),
+        ("/vicon/a/a", None, {"camera_mount": MOUNT, "tracker_body": "a"}),
+    ],
+)
+def test_truth_uses_the_trackers_full_pose_and_the_mount(tracker, mount_on, settings):
+    rig = rig_of(
+        {tracker: at(1, 1, 1, LEFT), "/vicon/prey/prey": at(1.5, 4, 1.2)}, mount_on, **settings
+    )
+    assert rig.truth("optical", 5 * MS)[:3, 3] == pytest.approx((0.5, -0.2, 3 - 0.191))
+
+
+def test_a_fixed_camera_is_placed_by_a_setting_or_by_tf():
+    by_setting = rig_of({"drone": at(3, 1)}, camera_pose=MOUNT)
+    by_tf = rig_of({"drone": at(3, 1)}, "world")
+    for rig in (by_setting, by_tf):
+        assert rig.truth("optical", 0)[:3, 3] == pytest.approx((-1, 0, 3 - 0.191))
+
+
+def test_the_time_offset_and_target_offset_are_applied():
+    rig = rig_of(
+        {"drone": at(3, turn=LEFT)}, camera_pose=MOUNT, time_offset=-0.2, target_offset=at(0.1)
+    )
+    assert rig.truth("optical", 5 * MS) is None
+    assert rig.truth("optical", 205 * MS)[0, 3] == pytest.approx(-0.1)
+
+
+@pytest.mark.parametrize(
+    ("bodies", "complaint"),
+    [
+        (["tracker", "a", "b"], "--target-body"),
+        (["tracker", "a"], "camera_mount"),
+        (["a"], "camera_pose"),
+        (["tracker"], "no motion capture of a target"),
+    ],
+)
+def test_an_incomplete_rig_says_what_it_lacks(bodies, complaint):
+    with pytest.raises(InputError, match=complaint):
+        rig_of(dict.fromkeys(bodies, at(1))).truth("optical", 0)
+
+
+def test_other_poses_in_the_graph_are_not_taken_for_motion_capture():
+    topics = [
+        "/vicon/a/a",
+        "/vicon/a/a/pose",
+        "/vicon/b/b",
+        "/mavros/local_position/pose",
+        "/x/ground_truth",
+    ]
+    assert mocap_topics(topics, Settings()) == ["/vicon/a/a", "/vicon/b/b"]
+
+
+def test_our_frames_are_told_from_a_body_called_target():
+    ours, theirs = (
+        ["uav_detect/target", "left/target_3", "a/b/target_truth"],
+        ["target", "vicon/target/target", "target/target"],
+    )
+    assert [is_output(x, Settings()) for x in ours + theirs] == [True] * 3 + [False] * 3
+
+
+def test_errors_count_predictions_in_the_rms_but_not_as_captures():
+    errors, truth = Errors(keep_frames=False), np.array([0.0, 0.0, 3.0])
+
+    def target(offset, measured):
+        return Target(
+            Observation(Box(0, 0, 1, 1), 1),
+            truth + offset,
+            np.zeros(3),
+            np.eye(6) * 0.01,
+            measured,
+            True,
+        )
+
+    errors.add(1, 0, target((0.3, 0, 0), True), truth, CAMERA)
+    errors.add(2, 1, target((-0.1, 0, 0.2), False), truth, CAMERA)
+    errors.add(3, 2, None, truth, CAMERA)
+    errors.add(4, 3, None, -truth, CAMERA)
+    errors.add(5, 4, target((9, 9, 9), True), None, CAMERA)
+    found = errors.metrics()
+    assert (found["frames"], found["capture_rate"], found["coverage_95"]) == (5, 1 / 3, 0.5)
+    assert found["rms"] == pytest.approx(
+        {"side": 0.2236, "height": 0, "depth": 0.1414, "mean": 0.1217, "distance": 0.2646}, abs=1e-4
+    )
+    assert found["bias"] == pytest.approx({"side": 0.1, "height": 0, "depth": 0.1})

@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("UAV_DETECT_DATA"):
+        pytest.skip("UAV_DETECT_DATA does not name the folder of outside data")
+    return Path(os.environ["UAV_DETECT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    from uav_detect.errors import InputError
+    from uav_detect.simulate.renderer import Renderer
+
+    try:
+        Renderer(16)
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs uav-detect in this process. It must succeed, or complain of `fails`."""
+    from uav_detect.cli.main import main
+
+    def run(*arguments, fails=None):
+        with pytest.raises(SystemExit) as stop:
+            main([str(x) for x in arguments])
+        out, err = capsys.readouterr()
+        if fails is None:
+            assert not stop.value.code, err
+        else:
+            errors = [line for line in err.splitlines() if line.startswith("error: ")]
+            assert stop.value.code == 1 and len(errors) == 1 and fails in errors[0], err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

@@ -1,0 +1,102 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samples import write
+from uav_detect.errors import InputError
+from uav_detect.io.box_files import as_text, read_boxes, stamp_text
+from uav_detect.io.text import read_columns
+from uav_detect.io.truth_files import Clock, read_truth
+from uav_detect.records import Box, Observation
+
+MOT = "1,-1,10.5,20,30,8,0.9\n3,-1,11.5,21,30,8,0.8\n"
+NAMED = "frame,left,top,width,height,score\n1,10.5,20,30,8,0.9\n3,11.5,21,30,8,0.8\n"
+EXPORT = """Objects
+100
+,,Global Angle target:target,,,,,,Global Angle tracker:tracker,,,,,
+Frame,Sub Frame,RX,RY,RZ,TX,TY,TZ,RX,RY,RZ,TX,TY,TZ
+,,rad,rad,rad,mm,mm,mm,rad,rad,rad,mm,mm,mm
+1,0,0,0,1.570796,1000.5,0,0,0,0,0,0,0,1200
+2,0,,,,,,,0,0,0,0,0,1200
+3,0,0,0,0,2000,0,0
+"""
+SAVED_AS = {
+    "clean": lambda x: x,
+    "windows": lambda x: "\ufeff" + x.replace("\n", "\r\n"),
+    "european": lambda x: x.replace(",", ";").replace(".", ","),
+    "tabs": lambda x: x.replace(",", "\t"),
+    "capitals": str.upper,
+    "blank rows": lambda x: x.replace("\n", "\n\n") + ",,,,,\n",
+    "title": lambda x: "Flight 3, take 2\n" + x,
+    "padded": lambda x: x.replace(",", ", "),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+@pytest.mark.parametrize("text", [MOT, NAMED])
+def test_boxes_read_the_same_however_they_were_saved(tmp_path, text, saved):
+    assert read_boxes(write(tmp_path / "boxes", SAVED_AS[saved](text))) == {
+        1: [Observation(Box(10.5, 20, 30, 8), 0.9)],
+        3: [Observation(Box(11.5, 21, 30, 8), 0.8)],
+    }
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_a_vicon_export_is_read_in_metres_with_its_gaps(tmp_path, saved):
+    truth = read_truth(write(tmp_path / "export.csv", SAVED_AS[saved](EXPORT)))
+    target, tracker = truth.bodies.values()
+    assert truth.clock is Clock.NONE
+    assert [x for x, _ in target] == [0, 0.02] and [x for x, _ in tracker] == [0, 0.01]
+    assert target[0][1] == pytest.approx((1.0005, 0, 0, 0, 0, 0.70711, 0.70711), abs=1e-5)
+
+
+def test_truth_by_frame_and_tum_trajectories_are_told_apart(tmp_path):
+    by_frame = read_truth(write(tmp_path / "a", "frame,t,x,y,z\n1,0,1,2,3\n2,0.1,,,\n"))
+    tum = read_truth(write(tmp_path / "b", "# timestamp tx ty tz qx qy qz qw\n5.5 1 2 3 0 0 0 1\n"))
+    assert (by_frame.clock, by_frame.bodies["target"][0]) == (
+        Clock.FRAMES,
+        (1, (1, 2, 3, 0, 0, 0, 1)),
+    )
+    assert (tum.clock, tum.bodies["target"]) == (Clock.SECONDS, [(5.5, (1, 2, 3, 0, 0, 0, 1))])
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "complaint"),
+    [
+        (read_boxes, MOT + "4,-1,oops,1,2,3,1\n", "line 3: left is 'oops'"),
+        (read_boxes, MOT + "4,-1,12\n", "line 3"),
+        (read_boxes, "1,-1,0.5,0.5,0.1,0.05,1\n", "in pixels"),
+        (read_boxes, "frame,x1,y1,x2,y2,score,class\n1,1,1,9,9,1,0\n", "needs the columns"),
+        (read_boxes, "", "holds no boxes"),
+        (read_truth, "frame,x,y,z\n1,100,200,3000\n", "in metres"),
+        (read_truth, MOT, "not a truth file"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(tmp_path, reader, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        reader(write(tmp_path / "table", text))
+
+
+@given(
+    st.sampled_from([MOT, NAMED, EXPORT]),
+    st.integers(0, 400),
+    st.integers(0, 30),
+    st.text(',;\t"\n\x00 -.0179eaR', max_size=6),
+)
+def test_a_damaged_table_is_read_or_refused_and_nothing_worse(tmp_path, text, at, lost, junk):
+    file = write(tmp_path / "table", text[: at % len(text)] + junk + text[at % len(text) + lost :])
+    with suppress(InputError):
+        assert all(x.box.area > 0 for found in read_boxes(file).values() for x in found)
+    with suppress(InputError):
+        assert all(
+            len(pose) == 7 for poses in read_truth(file).bodies.values() for _, pose in poses
+        )
+    with suppress(InputError):
+        assert all(len(values) > 1 for values in read_columns(file).values())
+
+
+def test_cells_stay_text_and_stamps_stay_exact():
+    assert [as_text(x) for x in ("=1+1.png", "a.png")] == ["'=1+1.png", "a.png"]
+    assert stamp_text(1_780_000_000_000_000_001) == "1780000000.000000001"

@@ -1,0 +1,117 @@
+import pytest
+
+from samples import CAMERA, CAMERA_YAML, ROOT, write
+from uav_detect.errors import InputError
+from uav_detect.io.calibration_files import read_calibration
+from uav_detect.io.parameter_files import load_airframe, parameters_text, read_parameters
+from uav_detect.settings import Settings
+
+KALIBR = """cam0:
+  camera_model: pinhole
+  intrinsics: [461.6, 460.3, 366.7, 249.1]
+  distortion_model: equidistant
+  distortion_coeffs: [-0.01, 0.02, -0.03, 0.01]
+  resolution: [752, 480]
+"""
+
+
+@pytest.mark.parametrize("text", [CAMERA_YAML, "\ufeff" + CAMERA_YAML.replace("\n", "\r\n")])
+def test_a_ros_calibration_is_read(tmp_path, text):
+    assert read_calibration(write(tmp_path / "camera.yaml", text)).camera(False) == CAMERA
+
+
+def test_a_kalibr_calibration_is_read(tmp_path):
+    camera = read_calibration(write(tmp_path / "chain.yaml", KALIBR)).camera(False)
+    assert (camera.model, camera.fy, camera.width) == ("equidistant", 460.3, 752)
+
+
+@pytest.mark.parametrize(
+    ("name", "fx"),
+    [
+        ("calib5.ini", 369.3446),
+        ("opencv_left_intrinsics.yml", 535.9157),
+        ("thesis_ardrone_front.yaml", 568.0748),
+    ],
+)
+def test_other_tools_calibrations_are_read(data, name, fx):
+    assert read_calibration(data / "calibration" / name).camera(False).fx == pytest.approx(
+        fx, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("width: 1\n", "it has no image_width"),
+        ("a: [", "not valid YAML"),
+        ("#" * 2**21, "limit"),
+        (CAMERA_YAML.replace("640", "wide"), "wide"),
+    ],
+    ids=range(4),
+)
+def test_a_bad_calibration_is_refused_with_its_cause(tmp_path, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read_calibration(write(tmp_path / "camera.yaml", text))
+
+
+def test_parameters_come_from_our_nodes_sections_with_files_beside_them(tmp_path):
+    file = write(
+        tmp_path / "params.yaml",
+        "/**/detector: {ros__parameters: {min_score: 0.7}}\n"
+        "/**: {ros__parameters: {min_score: 0.6, camera: lens.yaml, airframe: tello, "
+        "use_sim_time: true}}\n"
+        "usb_cam: {ros__parameters: {video_device: 0}}\n"
+        "left: {geometry: {ros__parameters: {agility: 2}}}\n",
+    )
+    expected = {"min_score": 0.7, "camera": str(tmp_path / "lens.yaml"), "airframe": "tello"}
+    assert read_parameters(file, "/right") == expected
+    assert read_parameters(file, "/left") == expected | {"agility": 2}
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("min_scroe: 1", "did you mean 'min_score'"),
+        ("min_score: 5", "min_score cannot be 5"),
+        ("camera_mount: [1, 2]", "7 numbers"),
+    ],
+)
+def test_a_bad_setting_is_refused(tmp_path, line, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read_parameters(write(tmp_path / "params.yaml", f"/**:\n  ros__parameters:\n    {line}\n"))
+
+
+def test_written_parameters_read_back_and_text_stays_text(tmp_path):
+    values = {"target_body": "no: [way]\n# x", "time_offset": 1e-05, "camera_up": [0.0, -1.0, 0.0]}
+    assert (
+        read_parameters(
+            write(tmp_path / "params.yaml", parameters_text(["a note"], {"title": values}))
+        )
+        == values
+    )
+
+
+@pytest.mark.parametrize("name", ["ground_station.yaml", "fixed_camera.yaml"])
+def test_the_shipped_parameter_files_are_valid(name):
+    assert (
+        load_airframe(
+            Settings().updated(read_parameters(ROOT / "uav_detect_launch/config" / name))
+        ).width
+        > 0
+    )
+
+
+def test_an_airframe_is_a_preset_or_a_file_and_never_a_default(tmp_path):
+    file = write(tmp_path / "mine.yaml", "Width: 0,3\nlength: 0.2\nheight: 0.1\nname: mine\n")
+    assert load_airframe(Settings(airframe=str(file))).width == 0.3
+    assert load_airframe(Settings(airframe="ardrone2", airframe_size=(0.5, 0.4, 0.1))).width == 0.4
+    for name, complaint in (("", "target's size"), ("ardrone", "neither a file nor a preset")):
+        with pytest.raises(InputError, match=complaint):
+            load_airframe(Settings(airframe=name))
+
+
+def test_naming_another_airframe_drops_the_size_fitted_to_the_last():
+    assert (
+        load_airframe(Settings(airframe_size=(1, 1, 0.3)).overridden({"airframe": "tello"})).width
+        == 0.17
+    )

@@ -1,0 +1,90 @@
+"""What a user types, start to finish."""
+
+import subprocess
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from full_ros import ros2
+from samples import ROOT, SAMPLE, metrics
+from uav_detect.io import messages
+from uav_detect.io.bags import Bag
+
+REPLAY = ("launch", "uav_detect_launch", "replay.launch.py")
+
+
+@pytest.mark.parametrize("name", ["replay", "ground_station"])
+def test_every_argument_is_described(name):
+    said = ros2("launch", "uav_detect_launch", f"{name}.launch.py", "--show-args")
+    wanted = (
+        "image",
+        "camera",
+        "airframe",
+        "model",
+        "device",
+        "params",
+        "namespace",
+        "vicon",
+        "composed",
+        "rviz",
+        "record",
+    )
+    assert all(f"'{x}':" in said for x in wanted) and "no description given" not in said
+
+
+def test_a_recording_is_evaluated_and_replayed_without_its_own_outputs(cli, tmp_path):
+    said = ros2(
+        *REPLAY,
+        f"bag:={SAMPLE}",
+        "airframe:=ardrone2",
+        "rate:=0.5",
+        f"record:={tmp_path / 'first'}",
+    )
+    assert "Summary of 120 frames" in said and "ERROR" not in said
+    for name, bag in (("original", SAMPLE), ("recorded", tmp_path / "first")):
+        cli("evaluate", bag, "--airframe", "ardrone2", "--out", tmp_path / name)
+    assert metrics(tmp_path / "recorded")["rms"] == metrics(tmp_path / "original")["rms"]
+
+    ros2(
+        *REPLAY,
+        f"bag:={tmp_path / 'first'}",
+        "airframe:=tello",
+        "rate:=0.5",
+        f"record:={tmp_path / 'second'}",
+    )
+    with closing(Bag(tmp_path / "second")) as bag:
+        links = [
+            x
+            for *_, message in bag.read(["/tf"])
+            for x in message.transforms
+            if x.child_frame_id == "uav_detect/target"
+        ]
+    assert set(Counter(messages.stamp_ns(x.header) for x in links).values()) == {1}
+    assert max(x.transform.translation.z for x in links) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["bag:=gone", "airframe:=tello"], "gone does not exist"),
+        ([f"bag:={SAMPLE}"], "target's size"),
+        ([f"bag:={SAMPLE}", "airframe:=tello", "device:=cuda:99"], "cuda:99"),
+    ],
+)
+def test_a_replay_that_cannot_work_ends_with_the_reason(arguments, complaint):
+    assert complaint in ros2(*REPLAY, *arguments, code=1)
+
+
+def test_ros2_run_gives_the_same_program():
+    assert "ExecutionProvider" in ros2("run", "uav_detect_py", "uav-detect", "doctor")
+
+
+def test_the_components_gtests_pass():
+    done = subprocess.run(
+        [ROOT / "build/uav_detect_components/test_frame_windows"],
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0 and "[  PASSED  ] 10 tests" in done.stdout, done.stdout

@@ -1,0 +1,199 @@
+import gc
+import os
+import signal
+import subprocess
+import weakref
+from pathlib import Path
+
+import pytest
+from ament_index_python.packages import get_package_prefix
+from composition_interfaces.srv import ListNodes, LoadNode, UnloadNode
+from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Image
+from tf2_msgs.msg import TFMessage
+
+from graph import header
+from samples import CAMERA_YAML, sample_frames, write
+from uav_detect.detect.drone_file import SHIPPED
+from uav_detect.io import ros_messages
+from uav_detect.nodes.detector import Detector
+from uav_detect.nodes.evaluator import Evaluator
+from uav_detect.nodes.follower import Follower
+from uav_detect.nodes.geometry import Geometry
+from uav_detect.nodes.vicon import Vicon
+from uav_detect.settings import names_for
+
+KINDS = [Detector, Geometry, Vicon, Evaluator, Follower]
+
+
+@pytest.fixture
+def program():
+    started = []
+
+    def start(name, *arguments):
+        path = Path(get_package_prefix("uav_detect_py")) / "lib/uav_detect_py" / name
+        started.append(
+            subprocess.Popen([path, "--ros-args", *arguments], stderr=subprocess.PIPE, text=True)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def held(node):
+    """What a leak would add to."""
+    gc.collect()
+    entities = [
+        len(list(x))
+        for x in (node.publishers, node.subscriptions, node.services, node.clients, node.timers)
+    ]
+    files, threads = (len(list(Path(f"/proc/self/{x}").iterdir())) for x in ("fd", "task"))
+    resident_mb = (
+        int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    )
+    return (*entities, files, threads), resident_mb
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_hundred_cycles_leak_nothing(graph, kind):
+    graph.speak(Image, "image", listeners=0)
+    node = graph.start(kind, airframe="ardrone2", world_frame="world", autostart=False)
+    gc.freeze()  # Each cleanup collects, which is slow over all that the other tests have imported.
+    for cycle in range(110):
+        for step in (
+            node.trigger_configure,
+            node.trigger_activate,
+            node.trigger_deactivate,
+            node.trigger_cleanup,
+        ):
+            assert step().to_label() == "transition_success"
+            graph.executor.spin_once(timeout_sec=0)
+        if cycle == 9:
+            before = held(node)
+    after = held(node)
+    gc.unfreeze()
+    assert after[0] == before[0] and after[1] - before[1] < 8
+
+
+def test_an_invalid_transition_is_refused_and_the_node_lives(graph):
+    graph.start(Vicon, autostart=False)
+    assert not graph.transition("vicon", Transition.TRANSITION_ACTIVATE)
+    assert not graph.transition("vicon", "nonsense")
+    assert graph.state("vicon") == "unconfigured"
+    assert graph.transition("vicon", "configure") and graph.transition("vicon", "shutdown")
+    assert graph.state("vicon") == "finalized"
+
+
+def test_changing_the_model_is_cleanup_set_configure(graph, tmp_path):
+    node, other = graph.start(Detector), tmp_path / "other.onnx"
+    other.write_bytes(SHIPPED.read_bytes())
+    model, change = weakref.ref(node._finder.model), [Parameter("model", value=str(other))]
+    assert "cleanup" in node.set_parameters(change)[0].reason
+    assert graph.transition("detector", "deactivate") and graph.transition("detector", "cleanup")
+    assert model() is None
+    assert node.set_parameters(change)[0].successful and graph.transition("detector", "configure")
+    graph.until(lambda: graph.status("detector")["model"].startswith("other.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters", "complaint"),
+    [
+        (Detector, {"model": "gone.onnx"}, "gone.onnx"),
+        (Detector, {"device": "cuda:99"}, "cuda:99"),
+        (Detector, {"min_score": 7.0}, "min_score cannot be 7.0"),
+        (Detector, {"min_scor": 0.5}, "did you mean 'min_score'"),
+        (Geometry, {}, "target's size"),
+        (Geometry, {"airframe": "tello", "camera": "gone.yaml"}, "gone.yaml"),
+        (Vicon, {"params": "gone.yaml"}, "gone.yaml"),
+    ],
+)
+def test_bad_settings_fail_the_configure_with_one_line(graph, kind, parameters, complaint):
+    graph.start(kind, **parameters)
+    status = graph.status(kind.ROLE)
+    assert (
+        status["level"] == DiagnosticStatus.ERROR
+        and complaint in status["message"]
+        and "\n" not in status["message"]
+    )
+    assert graph.state(kind.ROLE) == "unconfigured"
+
+
+def test_parameters_are_described_bounded_and_taken_from_a_file(graph, tmp_path):
+    file = write(
+        tmp_path / "params.yaml",
+        "/**/geometry:\n  ros__parameters: {airframe: tello, agility: 3, max_coast: 2}\n",
+    )
+    node = graph.start(Geometry, params=str(file), max_coast=1)
+    assert (node.settings.agility, node.settings.max_coast) == (3, 1)
+    assert all(node.describe_parameter(name).description for name in names_for("geometry"))
+    assert node.describe_parameter("min_score").floating_point_range[0].to_value == 0.99
+    answers = node.set_parameters([Parameter("agility", value=x) for x in (-1.0, "fast", 2)])
+    assert [x.successful for x in answers] == [False, False, True] and node.settings.agility == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_node_cleanly(graph, program, number):
+    process = program("detector")
+    graph.until(lambda: "waiting" in (graph.status("detector") or {}).get("message", ""))
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
+
+
+def test_the_container_runs_two_stacks_apart_and_unloads_them(graph, program, tmp_path):
+    process = program("container", "-p", "use_sim_time:=true")
+    given = {"airframe": "ardrone2", "camera": str(write(tmp_path / "camera.yaml", CAMERA_YAML))}
+    parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in given.items()]
+
+    def load(plugin, namespace, rule="image:=/camera"):
+        fields = {
+            "plugin_name": f"uav_detect::{plugin}",
+            "node_namespace": namespace,
+            "remap_rules": [rule],
+        }
+        return graph.call(
+            LoadNode,
+            "container/_container/load_node",
+            package_name="uav_detect_py",
+            parameters=parameters,
+            **fields,
+        )
+
+    names = [
+        load(plugin, side).full_node_name
+        for side in ("/left", "/right")
+        for plugin in ("Detector", "Geometry")
+    ]
+    assert names == ["/left/detector", "/left/geometry", "/right/detector", "/right/geometry"]
+    assert "uav_detect::Detector" in load("Nonsense", "/left").error_message
+    assert not load("Vicon", "/left", "not a rule").success
+    assert (
+        graph.call(GetParameters, "/left/detector/get_parameters", names=["use_sim_time"])
+        .values[0]
+        .bool_value
+    )
+
+    transforms, camera = graph.listen(TFMessage, "/tf"), graph.speak(Image, "/camera", listeners=2)
+    graph.connected(*names)
+    for index in range(3):
+        camera.publish(ros_messages.image(header(index), sample_frames()[index]))
+    graph.until(
+        lambda: (
+            {"left/target", "right/target"}
+            <= {x.child_frame_id for y in transforms for x in y.transforms}
+        )
+    )
+
+    assert [
+        graph.call(UnloadNode, "container/_container/unload_node", unique_id=1).success
+        for _ in "ab"
+    ] == [True, False]
+    assert graph.call(ListNodes, "container/_container/list_nodes").full_node_names == names[1:]
+    graph.until(lambda: ("detector", "/left") not in graph.probe.get_node_names_and_namespaces())
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
