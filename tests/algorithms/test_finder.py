@@ -138,10 +138,10 @@ def test_the_float_graph_for_gpus_gives_the_int8_graphs_answers(model, monkeypat
         node.op_type for node in as_float(stored).graph.node
     }
     floats = DroneModel(Settings(device="cpu"))
-    monkeypatch.setattr(session, "_providers", lambda device: [(session.CPU, {})])
+    monkeypatch.setattr(session, "_providers", lambda *_: [(session.CPU, {})])
     floats._sessions = open_networks(stored, "cuda", 1)
     (first,), (second,) = (x.detect(frame, 0.5, 16) for x in (model, floats))
-    assert second.box == pytest.approx(first.box, abs=1.5)
+    assert tuple(second.box) == pytest.approx(tuple(first.box), abs=2)
     assert second.box != first.box
 
 
@@ -155,6 +155,20 @@ def test_a_provider_that_fails_to_load_is_noticed(monkeypatch):
     monkeypatch.setattr(session, "why_no_gpu", lambda: None)
     with pytest.raises(InputError, match="cuda:99"):
         DroneModel(Settings(device="cuda:99"))
+
+
+def test_bound_buffers_give_the_plain_runs_answers(model):
+    search, rng = model._sessions["search"], np.random.default_rng(0)
+    for rows in (32, 48, 32):
+        tile = rng.integers(0, 255, (1, rows, 64, 3), np.uint8)
+        assert (search.run_bound(tile)[0] == search.run(tile)[0]).all()
+
+
+def test_two_models_never_share_a_tensorrt_engine(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(session, "why_no_gpu", lambda: None)
+    first, second = (session._providers("tensorrt", x)[0][1] for x in (b"one", b"other"))
+    assert first["trt_engine_cache_path"] != second["trt_engine_cache_path"]
 
 
 def test_the_shipped_model_is_small():

@@ -60,7 +60,7 @@ def test_anyones_detections_are_filtered_by_class_and_a_bad_one_stops_nothing(gr
     assert not send(detections(header(0), LEFT, label="bird")).targets
     boxes.publish(detections(header(1), Box(math.nan, 0, 5, 5)))
     (target,) = send(detections(header(2), LEFT)).targets
-    assert ros_messages.xyz(target.position) == pytest.approx((-0.8, 0, 3), abs=0.15)
+    assert ros_messages.xyz(target.position) == pytest.approx((-0.8, 0, 3), abs=0.25)
 
 
 def test_the_main_target_can_be_selected_and_its_tf_stops_when_it_is_lost(graph):

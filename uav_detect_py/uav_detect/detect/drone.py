@@ -42,7 +42,7 @@ class DroneModel:
         except InputError as error:
             if settings.device != "auto":
                 raise
-            self._why_cpu = f" ({error})"
+            self._why_cpu = f"; {error}"
             self._sessions = open_networks(model, "cpu", settings.threads)
         self.provider = self._sessions["search"].provider
         cv2.setNumThreads(settings.threads)

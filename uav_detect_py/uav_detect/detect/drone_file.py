@@ -17,7 +17,7 @@ FORMAT_KEY = "uav_detect.format"
 # One TensorRT engine must serve every size: the least, the usual and the greatest.
 _TENSORRT_SHAPES = {
     "search": ("1x16x16x3", "1x208x336x3", "1x1088x1280x3"),
-    "follow": tuple(f"{count}x{crops.CROP_HEIGHT}x{crops.CROP_WIDTH}x3" for count in (1, 1, 64)),
+    "follow": tuple(f"{count}x{crops.CROP_HEIGHT}x{crops.CROP_WIDTH}x3" for count in (1, 1, 128)),
 }
 
 

@@ -1,6 +1,7 @@
 """An ONNX Runtime session on the device asked for, which never falls back in silence."""
 
 import ctypes
+import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from uav_detect.errors import InputError
 from uav_detect.records import Array
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
+_MOST_SHAPES = 64
 
 
 def read_onnx(path: Path) -> onnx.ModelProto:
@@ -36,7 +38,7 @@ def why_no_gpu() -> str | None:
     return f"the NVIDIA driver finds no usable GPU (CUDA error {status})" if status else None
 
 
-def _providers(device: str) -> list[tuple[str, dict[str, Any]]]:
+def _providers(device: str, model: bytes) -> list[tuple[str, dict[str, Any]]]:
     kind, _, index = device.partition(":")
     if kind == "cpu":
         return [(CPU, {})]
@@ -47,7 +49,14 @@ def _providers(device: str) -> list[tuple[str, dict[str, Any]]]:
     cuda = (CUDA, {"device_id": int(index or 0), "cudnn_conv_algo_search": "HEURISTIC"})
     if kind == "cuda":
         return [cuda]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uav_detect/tensorrt"
+    # ONNX Runtime names an engine by its graph and not its weights, so each model needs a folder.
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cache = (
+        home
+        / "uav_detect"
+        / "tensorrt"
+        / f"{onnxruntime.__version__}-{hashlib.sha256(model).hexdigest()[:16]}"
+    )
     cache.mkdir(parents=True, exist_ok=True)
     tensorrt = {
         "device_id": int(index or 0),
@@ -73,13 +82,14 @@ class Session:
         options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        providers = _providers(device)
+        serialised = model.SerializeToString()
+        providers = _providers(device, serialised)
         self.provider = providers[0][0]
         if self.provider == TENSORRT:
             providers[0][1].update(tensorrt or {})
         try:
             self._session = onnxruntime.InferenceSession(
-                model.SerializeToString(), options, providers, enable_fallback=0
+                serialised, options, providers, enable_fallback=0
             )
         except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
             raise InputError(f"ONNX Runtime cannot load the model on {device}: {error}") from error
@@ -90,9 +100,34 @@ class Session:
             )
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._outputs = [entry.name for entry in self._session.get_outputs()]
+        self._memory = (
+            ("cpu", 0) if self.provider == CPU else ("cuda", providers[0][1]["device_id"])
+        )
+        self._bound: dict[object, tuple[Any, list[Any]]] = {}
 
     def run(self, *inputs: Array) -> list[Array]:
-        outputs: list[Array] = self._session.run(
-            self._outputs, dict(zip(self._inputs, inputs, strict=True))
-        )
-        return outputs
+        if self.provider != CPU:
+            return self.run_bound(*inputs)
+        return list(self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True))))
+
+    def run_bound(self, *inputs: Array) -> list[Array]:
+        """Through input buffers that stay on the device. A stream uses only a few shapes."""
+        shapes = tuple(x.shape for x in inputs)
+        if shapes not in self._bound:
+            if len(self._bound) > _MOST_SHAPES:
+                self._bound.clear()
+            buffers = [
+                onnxruntime.OrtValue.ortvalue_from_shape_and_type(
+                    x.shape, x.dtype.type, *self._memory
+                )
+                for x in inputs
+            ]
+            self._bound[shapes] = self._session.io_binding(), buffers
+        binding, buffers = self._bound[shapes]
+        for name, buffer, values in zip(self._inputs, buffers, inputs, strict=True):
+            buffer.update_inplace(values)
+            binding.bind_ortvalue_input(name, buffer)
+        for name in self._outputs:
+            binding.bind_output(name, "cpu")
+        self._session.run_with_iobinding(binding)
+        return list(binding.copy_outputs_to_cpu())

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
+import numpy as np
 
+from uav_detect.frame import Image
 from uav_detect.learn.pictures import Label, Picture, patches
 from uav_detect.records import Box
 
 _EVERY = 4
 """Neighbouring frames are nearly alike."""
 _WHOLE_EVERY = 48
+_SPECK_PIXELS = 12
 _LOOSENESS = 2.2
 """Roughly how much wider than its object one of these data's drawn boxes is."""
 
@@ -28,6 +31,17 @@ def _boxes(path: Path) -> dict[int, dict[str, Box]]:
     return frames
 
 
+def _look_alike(image: Image, loose: Box) -> Label:
+    """A far aircraft in the sun is the same few bright pixels as a far white drone: not taught."""
+    grey = cv2.getRectSubPix(image, (15, 15), loose.centre).mean(axis=2)
+    contrast = grey - np.median(grey)
+    speck = (
+        contrast.max() > -contrast.min() and (contrast > contrast.max() / 2).sum() <= _SPECK_PIXELS
+    )
+    box = Box.around(*loose.centre, loose.width / _LOOSENESS, loose.height / _LOOSENESS)
+    return Label(box, drone=None if speck else False)
+
+
 def _clip(folder: Path) -> list[Picture]:
     loose, tight, others = (
         _boxes(folder / name) for name in ("gt.txt", "gt_tight_auto.txt", "others.txt")
@@ -37,20 +51,16 @@ def _clip(folder: Path) -> list[Picture]:
         number += 1
         if number % _EVERY:
             continue
-        labels = [
-            Label(tight[number][key]) if key in tight[number] else Label(box, drone=None)
-            for key, box in loose[number].items()
-        ] + [
-            Label(
-                Box.around(*box.centre, box.width / _LOOSENESS, box.height / _LOOSENESS),
-                None,
-                False,
-            )
-            for box in others[number].values()
-        ]
         # Where a drone clip's frame has no label, the drone may still be in it.
-        if labels:
-            picture = Picture(video.retrieve()[1], tuple(labels))
+        if loose[number] or others[number]:
+            image = video.retrieve()[1]
+            labels = [
+                Label(tight[number][key]) if key in tight[number] else Label(box, drone=None)
+                for key, box in loose[number].items()
+            ]
+            picture = Picture(
+                image, (*labels, *(_look_alike(image, x) for x in others[number].values()))
+            )
             pictures += patches(picture) if number % _WHOLE_EVERY else [picture]
     if not number:
         raise ValueError("its video.mp4 cannot be read")

@@ -92,6 +92,12 @@ class Teacher:
         self._things = [(p, x) for p in pictures for x in p.labels if x.drone is not None]
         self._large = [p for p in pictures if min(p.image.shape[:2]) >= 2 * SCENE] or pictures
 
+    def renew(self) -> None:
+        """Draws another airframe and, now and then, another backdrop."""
+        self._scenes.sprites.renew()
+        if self._scenes.chance(0.2):
+            self._scenes.renew()
+
     def _zoom(self, label: Label) -> float:
         """Shrunk, a near thing stands in for a far one. A look-alike must stay recognisable."""
         scenes, smallest = self._scenes, _SPECK if label.drone else 4 * _SPECK
@@ -135,6 +141,12 @@ class Teacher:
 
     def follow_lesson(self) -> Lesson:
         scenes, rng = self._scenes, self._scenes.rng
+        if scenes.chance(0.04):
+            # What a crop holds once its drone has gone. The search would never propose it.
+            size = scenes.between(10, 100)
+            scene = scenes.rendered(160, [], calm=scenes.chance(0.7))
+            scene = self._cut_off(scene, size) if scenes.chance(0.2) else scene
+            return follow_lesson(scene, Box.around(80, 80, size, size / 3))
         if self._things and scenes.chance(self._real_share):
             picture, label = scenes.pick(self._things)
             zoom = min(self._zoom(label), 150 / label.box.size)

@@ -133,9 +133,11 @@ class Scenes:
         label = label.mapped(1, 1, left, top)
         return replace(label, drone=None) if faint and label.drone else label
 
-    def rendered(self, side: int, things: Sequence[tuple[Picture, float, float, float]]) -> Picture:
+    def rendered(
+        self, side: int, things: Sequence[tuple[Picture, float, float, float]], calm: bool = False
+    ) -> Picture:
         """A square scene with each (sprite, x, y, size) in it."""
-        small = any(size < _SMALLEST_IN_CLUTTER for *_, size in things)
+        small = calm or any(size < _SMALLEST_IN_CLUTTER for *_, size in things)
         if small and self._empty and self.chance(0.65):
             return self._on_real_frame(side, things)
         image = self.backdrop(side, calm=small or self.chance(0.12))

@@ -35,31 +35,33 @@ class Material:
     real_share: float
 
 
+def teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
+    empty = [
+        picture.image
+        for picture in material.pictures
+        if min(picture.image.shape[:2]) > 300 and all(x.drone is False for x in picture.labels)
+    ]
+    scenes = Scenes(rng, Sprites(rng, material.meshes), material.photos, empty)
+    return Teacher(scenes, material.pictures, material.real_share)
+
+
 class _Deliveries(IterableDataset[Delivery | InputError]):
     def __init__(self, material: Material, seed: int) -> None:
         self._material, self._seed = material, seed
 
     def __iter__(self) -> Iterator[Delivery | InputError]:
-        worker, material = get_worker_info(), self._material
+        worker = get_worker_info()
         # One worker to a core: the libraries' own threads would only compete with each other.
         cv2.setNumThreads(0)
         os.environ["LP_NUM_THREADS"] = "0"
         rng = np.random.default_rng([self._seed, worker.id if worker else 0])
-        empty = [
-            picture.image
-            for picture in material.pictures
-            if min(picture.image.shape[:2]) > 300 and all(x.drone is False for x in picture.labels)
-        ]
         try:
-            scenes = Scenes(rng, Sprites(rng, material.meshes), material.photos, empty)
+            teacher = teacher_of(self._material, rng)
         except InputError as error:
             yield error
             return
-        teacher = Teacher(scenes, material.pictures, material.real_share)
         while True:
-            scenes.sprites.renew()
-            if scenes.chance(0.2):
-                scenes.renew()
+            teacher.renew()
             yield Delivery(
                 [search_lesson(teacher.search_scene()) for _ in range(24)],
                 [teacher.follow_lesson() for _ in range(84)],

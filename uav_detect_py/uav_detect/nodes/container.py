@@ -6,6 +6,7 @@ import itertools
 from typing import Any
 
 from composition_interfaces.srv import ListNodes, LoadNode, UnloadNode
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
@@ -25,6 +26,13 @@ class Container(Node):
         self.create_service(LoadNode, "~/_container/load_node", self._load)
         self.create_service(UnloadNode, "~/_container/unload_node", self._unload)
         self.create_service(ListNodes, "~/_container/list_nodes", self._list)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._collector = self.create_timer(0.05, self._collect, clock=steady, autostart=False)
+
+    def _collect(self) -> None:
+        """A node stays in the graph until it is collected, once the executor has let it go."""
+        self._collector.cancel()
+        gc.collect()
 
     def _make(self, request: Any) -> Node:
         if request.package_name != PACKAGE or request.plugin_name not in PLUGINS:
@@ -70,8 +78,7 @@ class Container(Node):
         response.success = request.unique_id in self._loaded
         if response.success:
             self._remove(request.unique_id)
-            # A node stays in the graph until it is collected.
-            gc.collect()
+            self._collector.reset()
         else:
             response.error_message = f"no node has the id {request.unique_id}"
         return response

@@ -1,0 +1,76 @@
+"""Image stamp to TF at 1080p and 30 Hz, with whole frames and through FrameWindows.
+
+Needs a full ROS 2. The camera is a C++ component in a process of its own, as a driver would be.
+"""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from ament_index_python.packages import get_package_share_path
+from rclpy.experimental import EventsExecutor
+from tf2_msgs.msg import TFMessage
+
+from speed import render
+from uav_detect.io.messages import stamp_ns
+
+ROUNDS, WARM_UP, FRAMES = 2, 60, 240
+
+
+def latencies_ms(work: Path, windows: bool) -> list[float]:
+    found: list[float] = []
+    node, executor = rclpy.create_node("stopwatch"), EventsExecutor()
+    node.create_subscription(
+        TFMessage,
+        "/tf",
+        lambda x: found.append((time.time_ns() - stamp_ns(x.transforms[0].header)) / 1e6),
+        100,
+    )
+    executor.add_node(node)
+    command = [
+        "ros2",
+        "launch",
+        Path(__file__).with_name("latency.launch.py"),
+        f"folder:={work}",
+        f"windows:={str(windows).lower()}",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as launch:
+        deadline = time.monotonic() + 90
+        while len(found) < WARM_UP + FRAMES and time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.1)
+        os.killpg(launch.pid, signal.SIGINT)
+    executor.remove_node(node)
+    node.destroy_node()
+    return found[WARM_UP:]
+
+
+def main() -> None:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
+        get_package_share_path("uav_detect_launch") / "config/fastdds_local.xml"
+    )
+    rclpy.init()
+    found: dict[bool, list[float]] = {False: [], True: []}
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary)
+        frames = render(work, 1920, 1080)[1][:45]
+        # There and back again, so that the drone does not jump where the file loops.
+        np.concatenate([frames, frames[::-1]]).tofile(work / "frames")
+        for _ in range(ROUNDS):
+            for windows, times in found.items():
+                times += latencies_ms(work, windows)
+    for name, times in zip(("whole frames", "FrameWindows"), found.values(), strict=True):
+        print(
+            f"{name}: median {np.median(times):.2f} ms, 99th percentile "
+            f"{np.percentile(times, 99):.2f}, of {len(times)} frames"
+        )
+    print(f"ratio of the medians: {np.median(found[True]) / np.median(found[False]):.2f}")
+
+
+if __name__ == "__main__":
+    main()
