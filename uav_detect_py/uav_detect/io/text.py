@@ -121,11 +121,14 @@ def read_table(path: Path) -> Table:
                 preamble.append(cells[1:] if cells[0] in ("#", "%") else cells)
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+    if delimiter == " " and rows:
+        # With spaces between cells, a stray word would shift every name onto another column.
+        preamble = [cells for cells in preamble if len(cells) == len(rows[0][1])]
     return Table(path, preamble, rows)
 
 
 def read_columns(path: Path) -> dict[str, list[float]]:
-    """Each column of two or more numbers, by its name. Counters and clocks are left out."""
+    """Each column of two or more numbers, by its name. Text, counters and clocks are left out."""
     table = read_table(path)
     width = max((len(cells) for _, cells in table.rows), default=0)
     # Of a line of names and a line of units, the names are the more varied.
@@ -135,7 +138,15 @@ def read_columns(path: Path) -> dict[str, list[float]]:
     columns: dict[str, list[float]] = {}
     for at in range(width):
         name = names[at] if at < len(names) and names[at] else f"column {at + 1}"
-        if name.lower() not in ("frame", "sub frame", "t", "time", "stamp", "timestamp"):
+        numeric = any(_NUMBER.fullmatch(cells[at]) for _, cells in table.rows if at < len(cells))
+        if numeric and name.lower() not in (
+            "frame",
+            "sub frame",
+            "t",
+            "time",
+            "stamp",
+            "timestamp",
+        ):
             values = [table.number(line, cells, at, name, math.nan) for line, cells in table.rows]
             if len(values := [x for x in values if not math.isnan(x)]) > 1:
                 columns[f"{name} ({at + 1})" if name in columns else name] = values
