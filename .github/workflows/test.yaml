@@ -25,7 +25,7 @@ jobs:
           apt-get update
           rosdep update --rosdistro jazzy
           rosdep install --from-paths uav_detect_* --ignore-src --rosdistro jazzy --skip-keys rviz2 -y
-          apt-get install -y make python3-venv libegl-dev libgl-dev libgl1-mesa-dri
+          apt-get install -y make python3-venv libegl1 libgl1 libgl1-mesa-dri
       - name: Test
         run: |
           # shellcheck disable=SC1091

@@ -29,6 +29,10 @@ _OUTPUTS = (
 _POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/TransformStamped")
 
 
+def shared_file(name: str) -> str:
+    return str(get_package_share_path("uav_detect_launch") / name)
+
+
 def namespace(given: dict[str, str]) -> str:
     return "/" + given["namespace"].strip("/")
 
@@ -56,13 +60,7 @@ def dds_environment(context: LaunchContext) -> dict[str, str]:
         context.environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
         or context.environment.get("ROS_LOCALHOST_ONLY") == "1"
     )
-    return {
-        _PROFILE: str(
-            get_package_share_path("uav_detect_launch")
-            / "config"
-            / f"fastdds{'_local' * local}.xml"
-        )
-    }
+    return {_PROFILE: shared_file("config/fastdds_local.xml" if local else "config/fastdds.xml")}
 
 
 def _at_home(text: str) -> str:
@@ -172,7 +170,7 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
 def viewer(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     if given["rviz"] == "false":
         return []
-    layout = get_package_share_path("uav_detect_launch") / "rviz" / "ground_station.rviz"
+    layout = shared_file("rviz/ground_station.rviz")
     return [
         Node(
             package="rviz2",
@@ -180,7 +178,7 @@ def viewer(context: LaunchContext, given: dict[str, str]) -> list[Action]:
             namespace=namespace(given),
             arguments=[
                 "-d",
-                str(layout),
+                layout,
                 "-f",
                 f"{given['namespace'].strip('/') or 'uav_detect'}/camera_axes",
             ],

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from uav_detect.records import Box
+
 Image: TypeAlias = NDArray[Any]
 """Rows x columns x 3 bytes, in blue, green, red order."""
 
@@ -64,6 +66,10 @@ class Frame:
 
     def crop(self, windows: Sequence[Window]) -> list[Image]:
         raise NotImplementedError
+
+    def shows(self, box: Box) -> bool:
+        """Whether enough of the box is inside for it to be a sighting."""
+        return box.clipped(self.width, self.height).area > 0.25 * box.area
 
     def whole(self) -> Image:
         return self.crop([Window(0, 0, self.width, self.height, self.width, self.height)])[0]

@@ -100,8 +100,9 @@ class DroneModel:
         for found in sorted(
             seen, key=lambda x: (x.score > 0.8) * x.box.size + x.score, reverse=True
         ):
-            in_view = found.box.clipped(frame.width, frame.height).area > 0.25 * found.box.area
-            if in_view and not any(found.box.overlaps(other.box) for other in distinct):
+            if frame.shows(found.box) and not any(
+                found.box.overlaps(other.box) for other in distinct
+            ):
                 distinct.append(found)
         return distinct
 

@@ -7,7 +7,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from uav_detect.detect import crops
 
 # For each of crops.GROUPS: its weight, and a typical error against which its spread is judged.
-_WEIGHTS = (5.0, 4.0, 1.5, 5.0, 8.0, 1.0, 0.6)
+_WEIGHTS = (5.0, 4.0, 1.5, 5.0, 8.0, 1.0, 1.5)
 _TYPICAL = (0.02, 0.04, 0.08, 0.02, 0.04, 0.08, 0.4)
 
 

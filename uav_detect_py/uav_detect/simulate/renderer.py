@@ -111,7 +111,7 @@ class Renderer:
         except Exception as error:  # glcontext raises nothing narrower.
             raise InputError(
                 f"cannot start OpenGL through EGL ({error}); "
-                "on Debian or Ubuntu, install libegl-dev, libgl-dev and libgl1-mesa-dri"
+                "on Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri"
             ) from error
         self.side = side
         self._program = self._gl.program(_VERTEX, _FRAGMENT)
