@@ -19,10 +19,17 @@ from tf2_msgs.msg import TFMessage
 from speed import render
 from uav_detect.io.messages import stamp_ns
 
-ROUNDS, WARM_UP, FRAMES = 2, 60, 240
+ROUNDS, WARM_UP, FRAMES = 2, 30, 150
+PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+PATHS = {
+    "whole frames, camera on default DDS": (False, False),
+    "whole frames, camera on our profile": (False, True),
+    "FrameWindows": (True, True),
+}
+"""Whether each has the component, and whether the camera's process has the Fast DDS profile."""
 
 
-def latencies_ms(work: Path, windows: bool) -> list[float]:
+def latencies_ms(work: Path, windows: bool, profiled: bool) -> list[float]:
     found: list[float] = []
     node, executor = rclpy.create_node("stopwatch"), EventsExecutor()
     node.create_subscription(
@@ -39,7 +46,11 @@ def latencies_ms(work: Path, windows: bool) -> list[float]:
         f"folder:={work}",
         f"windows:={str(windows).lower()}",
     ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as launch:
+    profile = get_package_share_path("uav_detect_launch") / "config/fastdds_local.xml"
+    environment = os.environ | ({PROFILE: str(profile)} if profiled else {})
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as launch:
         deadline = time.monotonic() + 90
         while len(found) < WARM_UP + FRAMES and time.monotonic() < deadline:
             executor.spin_once(timeout_sec=0.1)
@@ -51,25 +62,23 @@ def latencies_ms(work: Path, windows: bool) -> list[float]:
 
 def main() -> None:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
-        get_package_share_path("uav_detect_launch") / "config/fastdds_local.xml"
-    )
+    os.environ.pop(PROFILE, None)
     rclpy.init()
-    found: dict[bool, list[float]] = {False: [], True: []}
+    found: dict[str, list[float]] = {name: [] for name in PATHS}
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        frames = render(work, 1920, 1080)[1][:45]
+        frames = render(work, 1920, 1080, "curtain")[1][:45]
         # There and back again, so that the drone does not jump where the file loops.
         np.concatenate([frames, frames[::-1]]).tofile(work / "frames")
         for _ in range(ROUNDS):
-            for windows, times in found.items():
-                times += latencies_ms(work, windows)
-    for name, times in zip(("whole frames", "FrameWindows"), found.values(), strict=True):
+            for name, path in PATHS.items():
+                found[name] += latencies_ms(work, *path)
+    for name, times in found.items():
         print(
             f"{name}: median {np.median(times):.2f} ms, 99th percentile "
-            f"{np.percentile(times, 99):.2f}, of {len(times)} frames"
+            f"{np.percentile(times, 99):.2f}, of {len(times)} frames; "
+            f"FrameWindows takes {np.median(found['FrameWindows']) / np.median(times):.2f} of that"
         )
-    print(f"ratio of the medians: {np.median(found[True]) / np.median(found[False]):.2f}")
 
 
 if __name__ == "__main__":

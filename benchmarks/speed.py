@@ -28,8 +28,8 @@ from uav_detect.settings import Settings
 PASSES = 5
 
 
-def render(work: Path, width: int, height: int) -> tuple[Camera, NDArray]:
-    """Three seconds before procedural clutter, as work/bag, with work/camera.yaml."""
+def render(work: Path, width: int, height: int, backdrop: str) -> tuple[Camera, NDArray]:
+    """Three seconds before this backdrop, as work/bag, with work/camera.yaml."""
     lens = [width * 0.8, 0, width / 2, 0, width * 0.8, height / 2, 0, 0, 1]
     (work / "camera.yaml").write_text(
         f"image_width: {width}\nimage_height: {height}\ncamera_matrix: "
@@ -41,6 +41,8 @@ def render(work: Path, width: int, height: int) -> tuple[Camera, NDArray]:
         work / "camera.yaml",
         "--seconds",
         3,
+        "--backdrop",
+        backdrop,
         "--seed",
         41,
         "--airframe-seed",
@@ -111,6 +113,7 @@ def peak_memory_mb(work: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", nargs=2, metavar=("PYTHON", "WEIGHTS"))
+    parser.add_argument("--backdrop", default="clutter", help="as for `uav-detect simulate`")
     given = parser.parse_args()
     models = {}
     for device in ("cpu", "cuda", "tensorrt"):
@@ -120,7 +123,7 @@ def main() -> None:
             print(f"not measured: {error}")
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        camera, frames = render(work, 1280, 720)
+        camera, frames = render(work, 1280, 720, given.backdrop)
         np.save(work / "frames.npy", frames)
         process, peer_pass = (
             start_peer(*given.peer, work / "frames.npy") if given.peer else (None, list)

@@ -10,6 +10,7 @@ from samples import CAMERA, THESIS_LENS
 from uav_detect.errors import InputError
 from uav_detect.geometry.camera import Camera
 from uav_detect.geometry.view import attitude_in_view, view_from_body
+from uav_detect.io.calibration_files import read_calibration
 
 LENSES = [
     CAMERA,
@@ -36,6 +37,18 @@ def test_a_pixels_ray_projects_back_to_it(camera, x, y):
     ray = camera.rays(np.array([x, y]))
     assert camera.project(ray * 3)[0] == pytest.approx((x, y), abs=0.01)
     assert camera.sees(ray[0])
+
+
+@pytest.mark.parametrize(
+    "name", ["ardrone_front.yaml", "tello.yaml", "calib5.ini", "opencv_left_intrinsics.yml"]
+)
+def test_real_lenses_are_undone_out_to_their_corners(data, name):
+    camera = read_calibration(data / "calibration" / name).camera(False)
+    pixels = np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1)]) * (
+        camera.width,
+        camera.height,
+    )
+    assert camera.project(camera.rays(pixels)) == pytest.approx(pixels, abs=0.05)
 
 
 def test_rectified_images_use_p_and_no_distortion():

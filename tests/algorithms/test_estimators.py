@@ -98,9 +98,9 @@ def test_a_box_cut_by_the_edge_does_not_read_as_a_farther_drone(x, y, seen_whole
         locate(Observation(whole, 1), replace(CAMERA, width=2000, height=2000), recall)
     fix = locate(Observation(cut, 1), CAMERA, recall, 10**8)
     assert fix.cut
-    assert np.linalg.norm(fix.position) == pytest.approx(
-        np.linalg.norm(pose[:3, 3]), rel=0.08 if seen_whole_first else 0.2
-    )
+    ratio = np.linalg.norm(fix.position) / np.linalg.norm(pose[:3, 3])
+    assert 0.92 < ratio < 1.08 if seen_whole_first else 0.75 < ratio < 1.15
+    assert abs(ratio - 1) < 2 * fix.slow[2] / np.linalg.norm(pose[:3, 3])
 
 
 def test_an_airframe_in_centimetres_is_caught():

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from test_camera import LENSES
 
 from samples import AIRFRAME, CAMERA, exact_box, level
 from uav_detect.geometry import poses
@@ -13,7 +16,7 @@ from uav_detect.geometry.locator import predicted
 from uav_detect.geometry.pursuit import pursue
 from uav_detect.learn.labelling import label_of
 from uav_detect.pipeline import FOREIGN, Ranger
-from uav_detect.records import INSIDE_95, Observation
+from uav_detect.records import INSIDE_95, Box, Observation
 from uav_detect.settings import Settings
 
 STEP_NS = 33_333_333
@@ -68,6 +71,20 @@ def test_one_wrong_box_does_not_move_the_estimate_but_a_lasting_change_does():
     assert out[20][0].position == pytest.approx(out[19][0].position, abs=0.03)
     assert not out[20][0].measured
     assert out[-1][0].position[2] == pytest.approx(5, rel=0.1)
+
+
+@given(
+    st.sampled_from(LENSES),
+    st.lists(st.tuples(*[st.floats(-3000, 3000)] * 2, *[st.floats(0.01, 5000)] * 2), max_size=6),
+)
+def test_any_boxes_give_finite_targets_or_none(camera, boxes):
+    ranger = Ranger(AIRFRAME, Settings())
+    for index, box in enumerate(boxes):
+        for target in ranger.update([Observation(Box(*box), 1, 1)], index * STEP_NS, camera, "net"):
+            assert (
+                np.isfinite(target.position).all()
+                and np.linalg.eigvalsh(target.covariance).min() > 0
+            )
 
 
 def test_the_main_target_stays_the_same_drone_until_it_is_lost():

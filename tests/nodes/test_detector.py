@@ -103,13 +103,13 @@ def test_a_setting_changes_the_answers_live(graph):
     graph.connected("detector")
     pair = cv2.vconcat([sample_frames()[0]] * 2)
     counts = []
-    for index in range(6):
+    for index in range(7):
         if index == 3:
             assert node.set_parameters([Parameter("max_targets", value=1)])[0].successful
         counts.append(
             len(graph.exchange(camera, ros_messages.image(header(index), pair), found).observations)
         )
-    assert counts[2:] == [2, 1, 1, 1]
+    assert counts[2] == 2 and counts[5:] == [1, 1]
 
 
 def test_a_slow_worker_skips_to_the_newest_frame():

@@ -1,7 +1,7 @@
 """The whole algorithm: find, associate, locate, filter. Nodes and commands are shells over it."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -39,8 +39,10 @@ class Finder:
         self.model, self.settings = model, settings
         self._ids, self._timeline, self._size = itertools.count(1), Timeline(), (0, 0)
 
-    def update(self, frame: Frame) -> list[Observation] | None:
-        """None for a frame that is no newer than the last."""
+    def update(
+        self, frame: Frame, deliver: Callable[[list[Observation]], None] = lambda _: None
+    ) -> list[Observation] | None:
+        """None for a frame that is no newer than the last. `deliver` gets the answer sooner."""
         settings, step = self.settings, self._timeline.step(frame.stamp_ns)
         if step is Step.STALE:
             return None
@@ -54,7 +56,10 @@ class Finder:
         else:
             found = self.model.detect(frame, settings.min_score, settings.max_targets)
             seen = [x for x in self._boxes.update(found, frame.stamp_ns, settings) if x.measured]
-        return [replace(x, box=x.box.clipped(frame.width, frame.height)) for x in seen]
+        seen = [replace(x, box=x.box.clipped(frame.width, frame.height)) for x in seen]
+        deliver(seen)
+        self._windows.finish(frame, settings)
+        return seen
 
 
 class Ranger:

@@ -143,7 +143,9 @@ def fit_correction(
     wider, taller = apparent.width / airframe.width, apparent.height / airframe.height
     for sight, observation in seen.sources:
         sight = replace(sight, airframe=apparent, settings=settings)
-        steps.append((sight, observation, estimate(observation, sight, recall)))
+        fix = estimate(observation, sight, recall)
+        assert fix, "these boxes gave fixes before"
+        steps.append((sight, observation, fix))
     own = np.einsum("ni,nij->nj", np.array([fix.position for *_, fix in steps]), seen.views)
     true = np.einsum("ni,nij->nj", truth, seen.views)
     wanted = np.log(true[:, 2] / own[:, 2])

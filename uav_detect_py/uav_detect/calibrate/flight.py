@@ -96,7 +96,7 @@ def gather(results: Iterable[Result], lenses: Lenses, truth: Truth, airframe: Ai
         sight = Sight(stamp_ns, lenses.camera(last.size), airframe, Settings())
         for seen in (x for x in last.observations if x.measured and x.box.area):
             fix = estimate(seen, sight, Recall())
-            if not fix.cut and np.isfinite(fix.position).all():
+            if fix and not fix.cut and np.isfinite(fix.position).all():
                 rows.append(
                     (
                         (stamp_ns - origin_ns) / 1e9,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
+from uav_detect.errors import InputError
 from uav_detect.evaluate.errors import AXES
 from uav_detect.geometry.airframe import PRESETS, Airframe
 from uav_detect.geometry.box_average import thesis_formula
@@ -73,7 +74,10 @@ class Budget:
 
 
 def _locate(box: Box, camera: Camera, airframe: Airframe, settings: Settings) -> Array:
-    return estimate(Observation(box, 1.0), Sight(0, camera, airframe, settings), Recall()).position
+    fix = estimate(Observation(box, 1.0), Sight(0, camera, airframe, settings), Recall())
+    if fix is None:
+        raise InputError(f"the lens has no rays through a box at ({box.left:.0f}, {box.top:.0f})")
+    return fix.position
 
 
 def _per_axis(positions: Sequence[Array]) -> dict[str, dict[str, Any]]:

@@ -47,14 +47,14 @@ def up_of(settings: Settings) -> Array:
     return np.divide(given, math.hypot(*given)) if any(given) else _LEVEL
 
 
-def estimate(observation: Observation, sight: Sight, recall: Recall) -> Fix:
+def estimate(observation: Observation, sight: Sight, recall: Recall) -> Fix | None:
     if sight.settings.estimator == "box-average":
         return box_average(observation.box, sight.camera, sight.airframe)
     airframe, correction = sight.airframe, sight.correction
     if correction and not observation.appearance:
         airframe = airframe.stretched(correction.wider, correction.taller)
     fix = shape(observation, sight.camera, airframe, sight.up, sight.stamp_ns, recall)
-    return correction.apply(fix, observation.score) if correction else fix
+    return correction.apply(fix, observation.score) if correction and fix else fix
 
 
 @dataclass(frozen=True)
@@ -118,54 +118,46 @@ class Locator:
         )
 
     def follow(self, observation: Observation, fix: Fix | None, sight: Sight) -> Moment | None:
-        world, last = sight.world_from_camera, self._last
-        if last and (world is None) != (last.world_from_camera is None):
+        world, settings = sight.world_from_camera, sight.settings
+        if self._last and (world is None) != (self._last.world_from_camera is None):
             # The camera's pose came or went, and the state is in the other frame.
-            self._filter = last = self._last = None
+            self._filter = self._last = None
         if self._filter:
-            self._filter.predict(
-                sight.stamp_ns, sight.settings.agility, sight.settings.velocity_memory
-            )
-        unfiltered = sight.settings.estimator == "box-average"
-        if fix:
-            position, axes = fix.position, fix.camera_from_view
-            if world is not None:
-                position, axes = world[:3, :3] @ position + world[:3, 3], world[:3, :3] @ axes
-            noise, slow = (axes * fix.white**2) @ axes.T, (axes * fix.slow**2) @ axes.T
-            if not (
-                math.isfinite(position.sum() + noise.sum() + slow.sum()) and fix.position[2] > 0
-            ):
-                used = False
-            elif self._filter:
-                used = self._filter.update(position, noise, slow) or unfiltered
-            else:
-                self._filter, used = Filter(sight.stamp_ns, position, noise), True
-            if used and self._filter:
-                # Filtering does not average these away, so they are added to what it reports.
-                lasting = np.zeros((6, 6))
-                lasting[:3, :3] = slow + (axes * fix.constant**2) @ axes.T
-                lasting[3:, 3:] = slow / _DRIFT_S**2
-                self.measured_ns = sight.stamp_ns
-                if fix.orientation is not None:
-                    fix = replace(
-                        fix,
-                        orientation=_nearest_turn(
-                            fix.orientation, last.fix.orientation if last else None
-                        ),
-                    )
-                self._last = Moment(
-                    self._filter.step(), observation, True, fix, lasting, world, unfiltered
-                )
-                return self._last
-        if last and self._filter:
+            self._filter.predict(sight.stamp_ns, settings.agility, settings.velocity_memory)
+        if fix and (moment := self._measure(observation, fix, sight)):
+            self._last, self.measured_ns = moment, sight.stamp_ns
+            return moment
+        if self._last and self._filter:
+            step = self._filter.step()
             return replace(
-                last,
-                step=self._filter.step(),
+                self._last,
+                step=step,
                 observation=observation,
                 measured=False,
                 world_from_camera=world,
             )
         return None
+
+    def _measure(self, observation: Observation, fix: Fix, sight: Sight) -> Moment | None:
+        position, axes, world = fix.position, fix.camera_from_view, sight.world_from_camera
+        if world is not None:
+            position, axes = world[:3, :3] @ position + world[:3, 3], world[:3, :3] @ axes
+        noise, slow = (axes * fix.white**2) @ axes.T, (axes * fix.slow**2) @ axes.T
+        unfiltered = sight.settings.estimator == "box-average"
+        if not math.isfinite(position.sum() + noise.sum() + slow.sum()):
+            return None
+        if self._filter is None:
+            self._filter = Filter(sight.stamp_ns, position, noise)
+        elif not (self._filter.update(position, noise, slow) or unfiltered):
+            return None
+        # Filtering does not average these away, so they are added to what it reports.
+        lasting = np.zeros((6, 6))
+        lasting[:3, :3] = slow + (axes * fix.constant**2) @ axes.T
+        lasting[3:, 3:] = slow / _DRIFT_S**2
+        if fix.orientation is not None:
+            before = self._last.fix.orientation if self._last else None
+            fix = replace(fix, orientation=_nearest_turn(fix.orientation, before))
+        return Moment(self._filter.step(), observation, True, fix, lasting, world, unfiltered)
 
 
 def predicted(target: Target, ahead_s: float, agility: float) -> Target:

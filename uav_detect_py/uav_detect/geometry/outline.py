@@ -5,6 +5,7 @@ where n . position = h, the outline's reach against n. For one attitude that is 
 position, so many attitudes are solved at once and weighed by how well they fit.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import numpy as np
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.records import Array
 
-_TILTS = np.array([0.012, 0.04, 0.12, 0.3])
+_TILTS = np.array([0.02, 0.05, 0.1, 0.25])
 """The spread of tilt, in radians, in each style of flight from hovering to agile."""
 STYLE_SHARES = np.array([0.2, 0.3, 0.35, 0.15])
 STYLE_OF = np.repeat(np.arange(len(_TILTS)), 64)
@@ -66,6 +67,12 @@ _NUDGES = np.array(
 _CROSS = np.array([np.cross(np.eye(3), axis).T for axis in np.eye(3)]).reshape(3, 9)
 
 
+@lru_cache(8)
+def _square_outline(airframe: Airframe) -> Array:
+    """A yaw that is known up to a quarter turn cannot tell the length from the width."""
+    return replace(airframe, length=airframe.size, width=airframe.size).outline
+
+
 def reach_of_known(
     airframe: Airframe, normals_body: Array, tilt_sigma: float, yaw_sigma: float
 ) -> Array:
@@ -77,7 +84,7 @@ def reach_of_known(
     turned = (
         normals_body + (once + once @ half) * (2 / (1 + (turns**2).sum(axis=1) / 4))[:, None, None]
     )
-    return np.asarray(-(turned @ airframe.outline.T).min(axis=2).T)
+    return np.asarray(-(turned @ _square_outline(airframe).T).min(axis=2).T)
 
 
 def fit(normals: Array, reach: Array, sigmas: Array, prior: Array | float = 1.0) -> OutlineFit:

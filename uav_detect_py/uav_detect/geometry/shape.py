@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Camera
 from uav_detect.geometry.fix import Fix
 from uav_detect.geometry.view import view_from_body, view_through
-from uav_detect.records import Array, Box, Observation
+from uav_detect.records import Appearance, Array, Box, Observation
 
 _EDGE_MARGIN_PX = 1.6
 """Detectors clip boxes at 0, at the last pixel or at the image's size."""
@@ -22,6 +23,8 @@ _SIZE_SIGMA = 0.02
 """The share by which the stated size and focal length are wrong before any calibration."""
 _RANGE_RATE = 0.3
 """How fast, in m/s, the range of a drone that is partly hidden may be changing unseen."""
+_ENOUGH_OF_THE_HEIGHT = 0.45
+"""With this share of its height in view, a drone cut at the top or bottom shows all its width."""
 _STYLE_S = 3.0
 """How long a drone keeps to one style of flight."""
 _WHITE_SHARE = 0.5
@@ -56,11 +59,6 @@ def _cut_edges(box: Box, camera: Camera) -> list[bool]:
     return [abs(gap) < _EDGE_MARGIN_PX for gap in gaps]
 
 
-def _level_from_view(up: Array) -> Array:
-    x, y, z = up.tolist()
-    return view_from_body(x, y, z, 0.0).T
-
-
 def edge_planes(observation: Observation, camera: Camera) -> tuple[Array, Array, float]:
     """The inward normals of the box's edges in the view frame, that frame, and a pixel's angle."""
     box, look = observation.box, observation.appearance
@@ -77,6 +75,67 @@ def edge_planes(observation: Observation, camera: Camera) -> tuple[Array, Array,
     return normals, camera_from_view, pixel_angle
 
 
+class _Edges(NamedTuple):
+    """A box against an airframe's outline, in the view frame."""
+
+    normals: Array
+    reach: Array
+    sigmas: Array
+    cut: list[bool]
+    by_width: float
+    by_height: float
+    """The ranges at which the width alone, and the height alone, would fit."""
+
+
+def _edges(normals: Array, reach: Array, sigmas: Array, cut: list[bool]) -> _Edges:
+    spans = reach.mean(axis=1).reshape(2, 2).sum(axis=0)
+    by_width, by_height = (spans / (normals[:2, 2] + normals[2:, 2])).tolist()
+    return _Edges(normals, reach, sigmas, cut, by_width, by_height)
+
+
+def _from_whole_box(edges: _Edges, stamp_ns: int, recall: Recall) -> outline.OutlineFit:
+    keep = math.exp((recall.stamp_ns - stamp_ns) * 1e-9 / _STYLE_S) if recall.distance else 0.0
+    styles = keep * recall.styles + (1 - keep) * outline.STYLE_SHARES
+    found = outline.fit(edges.normals, edges.reach, edges.sigmas, styles[outline.STYLE_OF])
+    recall.styles = np.bincount(outline.STYLE_OF, found.weights)
+    recall.stamp_ns, recall.distance = stamp_ns, float(found.position[2])
+    return found
+
+
+def _from_cut_box(edges: _Edges, stamp_ns: int, recall: Recall) -> outline.OutlineFit:
+    """What is in view gives only the farthest that the drone can be, so the range is held."""
+    farthest = min(edges.by_width, edges.by_height)
+    if not any(edges.cut[::2]) and edges.by_width > _ENOUGH_OF_THE_HEIGHT * edges.by_height:
+        distance, sigma = edges.by_width, 0.08 * edges.by_width
+    elif recall.distance:
+        distance = min(recall.distance, farthest)
+        sigma = 0.04 * distance + _RANGE_RATE * (stamp_ns - recall.stamp_ns) * 1e-9
+    else:
+        distance, sigma = 0.8 * farthest, 0.2 * farthest
+    planes = np.vstack([edges.normals, (0, 0, 1)])
+    wanted = np.vstack([edges.reach, np.full(edges.reach.shape[1], distance)])
+    errors = np.append(edges.sigmas * np.where(edges.cut, 100, 5), 1e-3 * distance)
+    found = outline.fit(planes, wanted, errors)
+    lasting = found.covariance + np.diag([0, 0, min(sigma, 0.3 * distance) ** 2])
+    return found._replace(covariance=lasting, noise=found.noise / 4)
+
+
+def _with_scale(
+    found: outline.OutlineFit, cut: bool, look: Appearance, size: float, pixel_angle: float
+) -> outline.OutlineFit:
+    """The network's centre, and the ranges from its scale and from the outline, by their sigmas."""
+    distance, sigma = size / (look.scale * pixel_angle), look.scale_sigma
+    if not cut:
+        by_outline = found.position[2]
+        outline_sigma = math.sqrt(found.covariance[2, 2] + found.noise[2, 2]) / by_outline
+        distance *= (by_outline / distance) ** (sigma**2 / (sigma**2 + outline_sigma**2))
+        # Both come from one network's view of one crop, so they are no surer together than apart.
+        sigma = min(sigma, outline_sigma)
+    across = look.centre_sigma * pixel_angle
+    noise = np.diag(np.square([across, across, sigma])) * distance**2
+    return outline.OutlineFit(np.array([0.0, 0.0, distance]), 0 * noise, noise, found.weights)
+
+
 def shape(
     observation: Observation,
     camera: Camera,
@@ -84,92 +143,39 @@ def shape(
     up: Array,
     stamp_ns: int,
     recall: Recall,
-) -> Fix:
-    """`up` is against gravity. `recall` is read and brought up to date."""
+) -> Fix | None:
+    """`up` is against gravity. `recall` is brought up to date. None where the lens has no rays."""
     box, look = observation.box, observation.appearance
     normals, camera_from_view, pixel_angle = edge_planes(observation, camera)
-    up_in_view, cut = up @ camera_from_view, _cut_edges(box, camera)
+    (up_x, up_y, up_z), cut = (up @ camera_from_view).tolist(), _cut_edges(box, camera)
+    if not (pixel_angle > 0 and min(normals[:2, 2] + normals[2:, 2]) > 0):
+        return None
 
-    sides = np.array([box.width, box.height] * 2)
-    edge = (_EDGE_SIGMA[0] + _EDGE_SIGMA[1] * sides) / max(box.size, 1)
-    attitude = None
     if look:
-        attitude = view_from_body(look.up_x, look.up_y, look.up_z, look.yaw)
-        reach = outline.reach_of_known(airframe, normals @ attitude, look.up_sigma, look.yaw_sigma)
-        edge[:] = math.hypot(observation.box_sigma, _OUTLINE_SIGMA) / math.sqrt(2)
+        axes = view_from_body(look.up_x, look.up_y, look.up_z, look.yaw)
+        reach = outline.reach_of_known(airframe, normals @ axes, look.up_sigma, look.yaw_sigma)
+        sigma = math.hypot(observation.box_sigma, _OUTLINE_SIGMA) / math.sqrt(2)
+        edges = _edges(normals, reach, np.full(4, sigma * airframe.size), cut)
+        found = outline.fit(normals, reach, edges.sigmas)
     else:
-        reach = outline.reach_of_any(airframe, normals @ _level_from_view(up_in_view).T)
-    sigmas = edge * airframe.size
-    # The range at which the width, or the height, alone would fit.
-    opening = normals[:2, 2] + normals[2:, 2]
-    mean_reach = reach.mean(axis=1)
-    by_width, by_height = ((mean_reach[:2] + mean_reach[2:]) / opening).tolist()
-
-    elapsed_s = (stamp_ns - recall.stamp_ns) * 1e-9
+        reach = outline.reach_of_any(airframe, normals @ view_from_body(up_x, up_y, up_z, 0.0))
+        pixels = _EDGE_SIGMA[0] + _EDGE_SIGMA[1] * np.array([box.width, box.height] * 2)
+        edges = _edges(normals, reach, pixels * airframe.size / max(box.size, 1), cut)
+        found = (_from_cut_box if any(cut) else _from_whole_box)(edges, stamp_ns, recall)
+    ranges = (edges.by_width, edges.by_height, found.position[2])
+    if not min(ranges) > 0:
+        return None
     if look:
-        position, spread, noise, _ = outline.fit(normals, reach, sigmas)
-    elif any(cut):
-        held = (
-            None
-            if recall.distance is None
-            else (recall.distance, 0.04 * recall.distance + _RANGE_RATE * elapsed_s)
-        )
-        position, spread, noise = _fit_cut(normals, reach, sigmas, cut, (by_width, by_height), held)
-    else:
-        keep = math.exp(-elapsed_s / _STYLE_S)
-        styles = keep * recall.styles + (1 - keep) * outline.STYLE_SHARES
-        position, spread, noise, weights = outline.fit(
-            normals, reach, sigmas, styles[outline.STYLE_OF]
-        )
-        recall.styles = np.bincount(outline.STYLE_OF, weights)
-        recall.stamp_ns, recall.distance = stamp_ns, float(position[2])
-    white = np.sqrt(noise.diagonal()) * _WHITE_SHARE
-    slow = np.sqrt(spread.diagonal() + noise.diagonal() * (1 - _WHITE_SHARE**2))
+        found = _with_scale(found, any(cut), look, airframe.size, pixel_angle)
 
-    by_outline = float(position[2])
-    if look:
-        by_scale = airframe.size / (look.scale * pixel_angle)
-        outline_sigma = math.inf if any(cut) else math.hypot(white[2], slow[2]) / by_outline
-        share = look.scale_sigma**2 / (look.scale_sigma**2 + outline_sigma**2)
-        distance = by_scale * (by_outline / by_scale) ** share
-        # Both come from one network's view of one crop, so they are no surer together than apart.
-        across = look.centre_sigma * pixel_angle
-        total = distance * np.array([across, across, min(look.scale_sigma, outline_sigma)])
-        position = np.array([0.0, 0.0, distance])
-        white, slow = total * _WHITE_SHARE, total * math.sqrt(1 - _WHITE_SHARE**2)
-
-    distance = float(position[2])
-    cues = (
-        (0.0, 0.0, 0.0)
-        if any(cut)
-        else tuple(math.log(r / distance) for r in (by_width, by_height, by_outline))
-    )
+    distance, noise = float(found.position[2]), found.noise.diagonal()
     return Fix(
-        camera_from_view @ position,
+        camera_from_view @ found.position,
         camera_from_view,
-        white,
-        slow,
+        np.sqrt(noise) * _WHITE_SHARE,
+        np.sqrt(found.covariance.diagonal() + noise * (1 - _WHITE_SHARE**2)),
         np.array([airframe.size * 0.01, airframe.size * 0.01, distance * _SIZE_SIGMA]),
-        None if attitude is None else camera_from_view @ attitude,
+        camera_from_view @ axes if look else None,
         any(cut),
-        (*cues, float(up_in_view[2])),
+        (*(0.0 if any(cut) else math.log(x / distance) for x in ranges), up_z),
     )
-
-
-def _fit_cut(
-    normals: Array,
-    reach: Array,
-    sigmas: Array,
-    cut: list[bool],
-    by_side: tuple[float, float],
-    last_range: tuple[float, float] | None,
-) -> tuple[Array, Array, Array]:
-    """What is in view gives only the farthest that the drone can be, so the range is held."""
-    farthest = min(by_side)
-    distance, sigma = last_range or (farthest * 0.8, farthest * 0.2)
-    distance = min(distance, farthest)
-    planes = np.vstack([normals, (0, 0, 1)])
-    wanted = np.vstack([reach, np.full(reach.shape[1], distance)])
-    errors = np.append(sigmas * np.where(cut, 100, 5), 1e-3 * distance)
-    position, spread, noise, _ = outline.fit(planes, wanted, errors)
-    return position, spread + np.diag([0, 0, sigma**2]), noise / 4

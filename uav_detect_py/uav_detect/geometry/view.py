@@ -33,7 +33,7 @@ def view_through(ray: Array, next_in_row: Array) -> tuple[Array, float]:
     z, other = ray.tolist(), next_in_row.tolist()
     along = sum(a * b for a, b in zip(z, other, strict=True))
     x = [b - along * a for a, b in zip(z, other, strict=True)]
-    angle = math.hypot(*x)
+    angle = math.hypot(*x) or math.nan
     x = [value / angle for value in x]
     y = [z[1] * x[2] - z[2] * x[1], z[2] * x[0] - z[0] * x[2], z[0] * x[1] - z[1] * x[0]]
     return np.array([x, y, z]).T, angle

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sensor_msgs.msg import CompressedImage, Image
@@ -18,6 +19,7 @@ from uav_detect.nodes.process import run
 from uav_detect.nodes.remote_frame import FrameGone, RemoteFrame
 from uav_detect.nodes.worker import Worker
 from uav_detect.pipeline import Finder
+from uav_detect.records import Observation
 from uav_detect.settings import Settings
 
 
@@ -94,32 +96,28 @@ class Detector(Stage):
             )
         else:
             frame, topic = ImageFrame.of(images.decode(message), stamp_ns), self._input.topic
-        try:
-            seen = self._finder.update(frame)
-        except FrameGone:
-            seen = None
-        if seen is None:
-            self.health.dropped += 1
-            return
         header = ros_messages.header(stamp_ns, message.header.frame_id)
-        self._observations.publish(
-            ObservationArray(
-                header=header,
-                image_width=frame.width,
-                image_height=frame.height,
-                image_topic=topic,
-                detector=self._finder.model.name,
-                observations=[ros_messages.observation_message(x) for x in seen],
-            )
+        answer = ObservationArray(
+            header=header,
+            image_width=frame.width,
+            image_height=frame.height,
+            image_topic=topic,
+            detector=self._finder.model.name,
         )
-        self.count(stamp_ns)
+        processed = self.health.processed
+        with suppress(FrameGone):
+            seen = self._finder.update(frame, partial(self._publish, answer))
+            if seen is not None and self._debug.get_subscription_count():
+                picture = annotated(frame.whole(), seen, self._ranges)
+                self._debug.publish(ros_messages.image(header, picture))
+        self.health.dropped += self.health.processed == processed
+
+    def _publish(self, answer: ObservationArray, seen: list[Observation]) -> None:
+        answer.observations = [ros_messages.observation_message(x) for x in seen]
+        self._observations.publish(answer)
+        self.count(messages.stamp_ns(answer.header))
         if self._detections.get_subscription_count():
-            self._detections.publish(ros_messages.detections(header, seen))
-        if self._debug.get_subscription_count():
-            with suppress(FrameGone):
-                self._debug.publish(
-                    ros_messages.image(header, annotated(frame.whole(), seen, self._ranges))
-                )
+            self._detections.publish(ros_messages.detections(answer.header, seen))
 
 
 def main() -> None:

@@ -22,39 +22,58 @@ _CANDIDATES = 4
 """Unreported tracks that are followed, and proposals that are examined in one frame."""
 
 
+def _windows(tracks: list[Candidate], now: int) -> list[Window]:
+    return [window_around(track.predicted(now)) for track in tracks]
+
+
 class WindowTracker:
     def __init__(self, model: "DroneModel", ids: Iterator[int]) -> None:
         self._model, self._ids = model, ids
         self._tracks: list[Candidate] = []
         self._sweep: Iterator[list[Window]] | None = None
-        self._last_ns = 0
+        self._last_ns, self._unfinished = 0, False
 
     def update(self, frame: Frame, settings: Settings) -> list[Observation]:
-        now, model = frame.stamp_ns, self._model
-        followed = [
-            x
-            for x in self._tracks
-            if x.unseen_s(now) <= settings.max_coast or x.seen_ns == self._last_ns
-        ]
-        idle = not any(track.believed for track in followed)
-        most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES
-        tiles = self._tiles(frame, settings.search_tiles * (4 if idle else 1))
-        windows = [window_around(track.predicted(now)) for track in followed]
-        # One request for both, since the pixels may be in another process.
-        images = frame.crop(windows + tiles)
-
-        self._follow(followed, model.examine(frame, windows, images[: len(windows)]), frame)
-        proposals = model.propose(tiles, images[len(windows) :])
-        if missed := [track.nearby(now) for track in followed if track.id and track.seen_ns != now]:
-            proposals = model.propose(missed, frame.crop(missed)) + proposals
-        self._adopt(proposals, frame, most)
-        self._judge(frame, settings)
-        self._last_ns = now
+        """The frame's drones, as soon as they are known. `finish` must follow."""
+        now = frame.stamp_ns
+        drones = [track for track in self._followed(now, settings) if track.believed]
+        self._follow(drones, self._model.examine(frame, _windows(drones, now)), frame)
+        self._unfinished = True
+        if not drones or any(track.seen_ns != now for track in drones):
+            self.finish(frame, settings)
         return [
             x.report(now)
             for x in self._tracks
             if x.believed and x.unseen_s(now) <= settings.max_coast
         ]
+
+    def finish(self, frame: Frame, settings: Settings) -> None:
+        """Looks for other drones, which nobody who follows the known ones should wait for."""
+        if not self._unfinished:
+            return
+        now, model, self._unfinished = frame.stamp_ns, self._model, False
+        followed = self._followed(now, settings)
+        doubtful = [track for track in followed if not track.believed]
+        most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES
+        tiles = self._tiles(frame, settings.search_tiles * (4 if doubtful == followed else 1))
+        tiles += [x.nearby(now) for x in followed if x.believed and x.seen_ns != now]
+        windows = _windows(doubtful, now)
+        # One request for both, since the pixels may be in another process.
+        images = frame.crop(windows + tiles)
+        self._follow(doubtful, model.examine(frame, windows, images[: len(windows)]), frame)
+        self._adopt(model.propose(tiles, images[len(windows) :]), frame, most)
+        self._judge(frame, settings)
+        self._last_ns = now
+
+    def _followed(self, now: int, settings: Settings) -> list[Candidate]:
+        return [
+            x
+            for x in self._tracks
+            if x.unseen_s(now) <= settings.max_coast or x.seen_ns == self._last_ns
+        ]
+
+    def _held(self, now: int) -> list[Box]:
+        return [track.last.box for track in self._tracks if track.seen_ns == now]
 
     def _tiles(self, frame: Frame, count: int) -> list[Window]:
         if self._sweep is None:
@@ -64,7 +83,8 @@ class WindowTracker:
 
     def _follow(self, tracks: list[Candidate], sightings: list[Observation], frame: Frame) -> None:
         """Where two crops hold the same drone, it goes to the track that expected it there."""
-        now, taken = frame.stamp_ns, list[Box]()
+        now = frame.stamp_ns
+        taken = self._held(now)
         claims = sorted(
             (not track.believed, track.distance(found.box, now), index)
             for index, (track, found) in enumerate(zip(tracks, sightings, strict=True))
@@ -78,7 +98,7 @@ class WindowTracker:
 
     def _adopt(self, proposals: list[Observation], frame: Frame, most: int) -> None:
         now = frame.stamp_ns
-        held = [track.last.box for track in self._tracks if track.seen_ns == now]
+        held = self._held(now)
 
         def is_new(found: Observation) -> bool:
             """A much larger box may be the whole of a drone whose part is being followed."""
