@@ -1,6 +1,7 @@
 """The drone model: a small network proposes, and a larger one looks closely at each proposal."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 
 _LEAST_PROPOSAL = 0.08
+_OFF = (0.08, 0.13, 0.3)
+"""How far a drone may be off its window: shares of its width and height, and a log of zoom."""
 _WORTH_A_SECOND_LOOK = 0.05
 
 
@@ -24,7 +27,9 @@ def _well_framed(box: Box, window: Window) -> bool:
     ideal = crops.window_around(box)
     across = abs(ideal.left - window.left + (ideal.width - window.width) / 2) / window.width
     down = abs(ideal.top - window.top + (ideal.height - window.height) / 2) / window.height
-    return across < 0.08 and down < 0.13 and 0.86 < ideal.width / window.width < 1.16
+    return (
+        across < _OFF[0] and down < _OFF[1] and abs(math.log(ideal.width / window.width)) < _OFF[2]
+    )
 
 
 class DroneModel:

@@ -29,6 +29,8 @@ _STYLE_S = 3.0
 """How long a drone keeps to one style of flight."""
 _WHITE_SHARE = 0.5
 """Of a network's error, the part that changes from one frame to the next."""
+_NETWORK_WHITE, _PER_DOUBT = np.array([1.0, 1.0, 3.0]), 10.0
+"""A network's error in range lasts for some frames, so the filter must weigh each one less."""
 
 # Two points on each edge, clockwise from the left, as shares of the box.
 _EDGE_POINTS = np.array(
@@ -169,10 +171,14 @@ def shape(
         found = _with_scale(found, any(cut), look, airframe.size, pixel_angle)
 
     distance, noise = float(found.position[2]), found.noise.diagonal()
+    white = np.sqrt(noise) * _WHITE_SHARE
+    if look:
+        # Its sigmas suppose that it is looking at a drone. Where it doubts that, it errs by more.
+        white *= _NETWORK_WHITE * (1 + _PER_DOUBT * (1 - observation.score))
     return Fix(
         camera_from_view @ found.position,
         camera_from_view,
-        np.sqrt(noise) * _WHITE_SHARE,
+        white,
         np.sqrt(found.covariance.diagonal() + noise * (1 - _WHITE_SHARE**2)),
         np.array([airframe.size * 0.01, airframe.size * 0.01, distance * _SIZE_SIGMA]),
         camera_from_view @ axes if look else None,

@@ -11,6 +11,7 @@ _MEMORY = 0.96
 """What is left of a frame's evidence one frame later."""
 _DOUBT = 4.0
 """Evidence that a new track must make up, so that one lucky frame is not enough."""
+_DETAILED_PX, _DETAIL_DOUBT = 16, 2.0
 _HYSTERESIS = 1.0
 _REMEMBERED_S = 1.5
 """For this long after it was lost, a drone that is found nearby gets its id back."""
@@ -23,15 +24,21 @@ def _logit(score: float) -> float:
     return math.log(score / (1 - score))
 
 
+def _evidence(observation: Observation) -> float:
+    """A speck can never be sure. Of a thing with detail to show, a middling score means clutter."""
+    detail = min(max(observation.box.size / _DETAILED_PX - 1, 0.0), 1.0)
+    return _logit(observation.score) - _DETAIL_DOUBT * detail
+
+
 class Candidate(Track):
     def __init__(self, first: Observation, stamp_ns: int) -> None:
         super().__init__(first, stamp_ns)
-        self._evidence, self._frames = _logit(first.score) - _DOUBT, 1.0
+        self._evidence, self._frames = _evidence(first) - _DOUBT, 1.0
         self.believed = False
 
     def see(self, observation: Observation, stamp_ns: int) -> None:
         super().see(observation, stamp_ns)
-        self._evidence = _MEMORY * self._evidence + _logit(observation.score)
+        self._evidence = _MEMORY * self._evidence + _evidence(observation)
         self._frames = _MEMORY * self._frames + 1
 
     @property

@@ -8,6 +8,8 @@ from uav_detect.records import Box, Observation
 
 _COAST_SLOWING_S = 0.3
 """A predicted box slows over this time, since a pixel velocity soon goes out of date."""
+_SIZE_S, _VELOCITY_S = 0.3, 0.05
+"""How long the size and the velocity are averaged over."""
 ESTABLISHED = 3
 """A track with fewer sightings is not worth predicting."""
 
@@ -18,19 +20,19 @@ class Track:
         """0 until the track is reported."""
         self.last, self.seen_ns = first, stamp_ns
         self.sightings = 1
-        self._velocity = (0.0, 0.0)
+        self._velocity, self._size = (0.0, 0.0), (first.box.width, first.box.height)
 
     def unseen_s(self, stamp_ns: int) -> float:
         return (stamp_ns - self.seen_ns) * 1e-9
 
     def predicted(self, stamp_ns: int) -> Box:
         lead = _COAST_SLOWING_S * -math.expm1(-self.unseen_s(stamp_ns) / _COAST_SLOWING_S)
-        left, top, width, height = self.last.box
-        return Box(left + self._velocity[0] * lead, top + self._velocity[1] * lead, width, height)
+        (x, y), (vx, vy) = self.last.box.centre, self._velocity
+        return Box.around(x + vx * lead, y + vy * lead, *self._size)
 
     def see(self, observation: Observation, stamp_ns: int) -> None:
         elapsed = max(self.unseen_s(stamp_ns), 1e-3)
-        share = 1.0 if self.sightings == 1 else -math.expm1(-elapsed / 0.05)
+        share = 1.0 if self.sightings == 1 else -math.expm1(-elapsed / _VELOCITY_S)
         (x, y), (old_x, old_y), (vx, vy) = (
             observation.box.centre,
             self.last.box.centre,
@@ -40,6 +42,10 @@ class Track:
             vx + share * ((x - old_x) / elapsed - vx),
             vy + share * ((y - old_y) / elapsed - vy),
         )
+        # A crop that followed each box's size would follow its mistakes into the clutter.
+        share = max(-math.expm1(-elapsed / _SIZE_S) * observation.score, 1 / (self.sightings + 1))
+        (width, height), box = self._size, observation.box
+        self._size = (width + share * (box.width - width), height + share * (box.height - height))
         self.last, self.seen_ns = observation, stamp_ns
         self.sightings += 1
 
