@@ -11,7 +11,7 @@ _MEMORY = 0.96
 """What is left of a frame's evidence one frame later."""
 _DOUBT = 4.0
 """Evidence that a new track must make up, so that one lucky frame is not enough."""
-_DETAILED_PX, _DETAIL_DOUBT = 16, 2.0
+_DETAILED_PX, _SPECK_BENEFIT, _DETAIL_DOUBT = 12, 1.0, 1.5
 _HYSTERESIS = 1.0
 _REMEMBERED_S = 1.5
 """For this long after it was lost, a drone that is found nearby gets its id back."""
@@ -27,7 +27,7 @@ def _logit(score: float) -> float:
 def _evidence(observation: Observation) -> float:
     """A speck can never be sure. Of a thing with detail to show, a middling score means clutter."""
     detail = min(max(observation.box.size / _DETAILED_PX - 1, 0.0), 1.0)
-    return _logit(observation.score) - _DETAIL_DOUBT * detail
+    return _logit(observation.score) + _SPECK_BENEFIT * (1 - detail) - _DETAIL_DOUBT * detail
 
 
 class Candidate(Track):
