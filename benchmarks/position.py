@@ -12,18 +12,26 @@ from typing import Any
 
 import numpy as np
 
-from inputs import FLIGHTS, data, evaluate, uav_detect
+from inputs import FLIGHTS, data, evaluate, labels, rows, uav_detect
+from uav_detect.io.calibration_files import read_calibration
 
 PATTERNS = ("complex", "side_height", "depth", "rotation")
 
 
-def table(work: Path, cases: dict[str, list[object]], figure: str) -> None:
+def table(
+    work: Path,
+    cases: dict[str, list[object]],
+    figure: str,
+    baseline: dict[str, list[object]] | None = None,
+) -> None:
     """Pooled as the root of the mean square for `distance`, and as the mean for `mean`."""
     print(f"{'':34}{'shape cm':>10}{'box-average':>13}{'captured':>10}{'inside 95 %':>13}")
     found = []
     for name, arguments in cases.items():
         ours: dict[str, Any] = evaluate(work / "out", *arguments)
-        thesis = evaluate(work / "out", *arguments, "--estimator", "box-average")
+        thesis = evaluate(
+            work / "out", *arguments, "--estimator", "box-average", *(baseline or {}).get(name, [])
+        )
         found.append(
             [
                 100 * ours["rms"][figure],
@@ -52,9 +60,21 @@ def flights(work: Path) -> None:
     )
 
 
+def apparent_size(folder: Path, boxes: str) -> str:
+    """The size that suits the thesis's formula on the first half, so that it is calibrated too."""
+    camera, found = read_calibration(folder / "camera.yaml").camera(False), labels(folder / boxes)
+    sizes = [
+        np.multiply(found[int(row["frame"])][0][2:], float(row["z"])) / (camera.fx, camera.fy)
+        for row in rows(folder / "truth_camera.csv")[:757]
+        if len(found.get(int(row["frame"]), [])) == 1
+    ]
+    width, height = np.median(sizes, axis=0)
+    return f"0.005,{width},{height}"
+
+
 def real(work: Path) -> None:
     for boxes in ("det.txt", "det_noisy.txt"):
-        cases = {}
+        cases, baseline = {}, {}
         for folder in sorted((data() / "dpjait").glob("cam_*")):
             given = ["--boxes", folder / boxes, "--truth", folder / "truth_camera.csv", "--fps", 25]
             fitted = work / folder.name / boxes
@@ -75,7 +95,8 @@ def real(work: Path) -> None:
                 "--start",
                 30.25,
             ]
-        table(work, cases, "distance")
+            baseline[f"{folder.name} {boxes}"] = ["--airframe-size", apparent_size(folder, boxes)]
+        table(work, cases, "distance", baseline)
 
 
 def lab(work: Path) -> None:
