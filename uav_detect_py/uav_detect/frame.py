@@ -35,6 +35,10 @@ class Window(NamedTuple):
         )
 
 
+def size_of(image: Image) -> tuple[int, int]:
+    return image.shape[1], image.shape[0]
+
+
 def cut(image: Image, window: Window) -> Image:
     """The window's pixels. The cost follows the size of the result, not of the source."""
     left, top, width, height, out_width, out_height = window
@@ -83,7 +87,7 @@ class ImageFrame(Frame):
 
     @classmethod
     def of(cls, image: Image, stamp_ns: int = 0) -> "ImageFrame":
-        return cls(stamp_ns, image.shape[1], image.shape[0], image)
+        return cls(stamp_ns, *size_of(image), image)
 
     def crop(self, windows: Sequence[Window]) -> list[Image]:
         return [cut(self.image, window) for window in windows]

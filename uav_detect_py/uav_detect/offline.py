@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from uav_detect.errors import InputError
-from uav_detect.frame import Image, ImageFrame
+from uav_detect.frame import Image, ImageFrame, size_of
 from uav_detect.geometry.camera import Calibration, Camera
 from uav_detect.geometry.filter import smooth
 from uav_detect.geometry.locator import Moment
@@ -100,7 +100,7 @@ def given(shots: Iterable[Shot], boxes: dict[int, list[Observation]]) -> Iterato
     """Someone else's boxes in place of the first half. One frame is decoded, for its size."""
     shots = iter(shots)
     first = next(shots)
-    size = first.pixels().shape[1::-1] if first.pixels else None
+    size = size_of(first.pixels()) if first.pixels else None
     for shot in itertools.chain([first], shots):
         yield Result(shot, shot.size or size, boxes.get(shot.number, []))
 

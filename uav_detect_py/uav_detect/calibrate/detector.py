@@ -66,7 +66,7 @@ def _regression(cues: Array, wanted: Array, ridge: float) -> Array:
     for _ in range(5):
         weighted = inputs.T * trust / trust.sum()
         weights = np.linalg.solve(weighted @ inputs + penalty, weighted @ wanted)
-        left = wanted - inputs @ weights
+        left: Array = wanted - inputs @ weights
         trust = np.minimum(2 * robust_sigma(left) / (np.abs(left) + 1e-9), 1) + 1e-9
     slopes = weights[1:] / scale
     return np.array([weights[0] - slopes @ centre, *slopes])

@@ -12,7 +12,7 @@ from uav_detect import __version__, offline
 from uav_detect.cli import options
 from uav_detect.errors import InputError
 from uav_detect.evaluate.truth import load_truth
-from uav_detect.frame import ImageFrame
+from uav_detect.frame import ImageFrame, size_of
 from uav_detect.io.sources import Source, open_source
 from uav_detect.settings import Settings
 
@@ -38,7 +38,7 @@ def _check_install(settings: Settings) -> None:
 
 def _check_recording(source: Source, settings: Settings) -> None:
     shot, image = next(offline.decoded(source.shots))
-    size = image.shape[1::-1]
+    size = size_of(image)
     print(
         f"images: {source.count} of {size[0]}x{size[1]} at about {source.fps:g} a second "
         f"{source.topic}"

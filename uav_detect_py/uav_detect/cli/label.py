@@ -10,6 +10,7 @@ from uav_detect.cli import options
 from uav_detect.cli.terminal import console, counted
 from uav_detect.errors import InputError
 from uav_detect.evaluate.truth import load_truth
+from uav_detect.frame import size_of
 from uav_detect.io.parameter_files import load_airframe
 from uav_detect.io.results import results
 from uav_detect.io.sources import open_source
@@ -52,7 +53,7 @@ def label(
                 for shot, image in offline.decoded(itertools.islice(shots, 0, None, every)):
                     if (pose := truth.at(shot)) is None:
                         gaps += 1
-                    elif found := label_of(pose, lenses.camera(image.shape[1::-1]), airframe):
+                    elif found := label_of(pose, lenses.camera(size_of(image)), airframe):
                         data.add(split, name, shot.number, image, found)
                     else:
                         hidden += 1

@@ -12,6 +12,7 @@ from uav_detect.cli import options
 from uav_detect.cli.terminal import console, counted
 from uav_detect.cli.tracks_file import TRACKS, write_tracks
 from uav_detect.errors import InputError
+from uav_detect.frame import size_of
 from uav_detect.io.annotate import annotated
 from uav_detect.io.results import results
 from uav_detect.io.sources import Shot, open_source
@@ -26,7 +27,7 @@ def _filmed(found: Iterable[offline.Result], path: Path, fps: float) -> Iterator
         for result in found:
             assert result.image is not None
             if not video.isOpened():
-                size = result.image.shape[1::-1]
+                size = size_of(result.image)
                 if not video.open(str(path.resolve()), cv2.VideoWriter.fourcc(*"mp4v"), fps, size):
                     raise InputError(
                         f"cannot write a {size[0]}x{size[1]} video at {fps:g} frames a second"

@@ -38,7 +38,7 @@ class _Graph:
         scale = np.asarray(step, np.float32)
         return self.constant(f"{name}.step", scale), self.constant(f"{name}.zero", zero)
 
-    def rounded(self, name: str, values: Array, step: Array, kind: type[np.integer]) -> str:
+    def rounded(self, name: str, values: Array, step: Array, kind: type[np.generic]) -> str:
         whole = np.round(values / step.reshape(-1, *[1] * (values.ndim - 1))).astype(kind)
         steps = self.steps(name, step, np.zeros(len(step), kind))
         return self.node(

@@ -52,7 +52,7 @@ class Mesh:
 def _grid_faces(rings: int, sides: int) -> Array:
     corner = np.arange(rings * sides).reshape(rings, sides)
     a, b, c, d = corner[:-1, :-1], corner[:-1, 1:], corner[1:, 1:], corner[1:, :-1]
-    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+    return np.reshape(np.stack([a, b, c, a, c, d], axis=-1), (-1, 3))
 
 
 @cache
