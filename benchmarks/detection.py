@@ -1,10 +1,6 @@
-"""How well drones are found: in real clips, in rendered flights, and close up in unseen shapes.
-
-With --peer PYTHON WEIGHTS, the same for Ultralytics, run from its own environment.
-"""
+"""How well drones are found: in real clips, in rendered flights, and close up in unseen shapes."""
 
 import argparse
-import subprocess
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -14,7 +10,6 @@ import cv2
 import numpy as np
 
 from inputs import FLIGHTS, box_of, data, labels, rows, uav_detect, validation_clips
-from uav_detect.io.sources import open_source
 from uav_detect.learn.datasets import split_photos
 from uav_detect.learn.scenes import Scenes
 from uav_detect.learn.sprites import Sprites
@@ -66,13 +61,8 @@ def clips(run: Run) -> None:
     print(f"  id changes in the two-drone clips: {counts['drone']['switches']}")
 
 
-def flights(run: Run, work: Path) -> None:
-    folders = [work / name for name in FLIGHTS]
-    for folder in (x for x in folders if not x.exists()):
-        folder.mkdir()
-        with open_source(str(data() / "flights" / folder.name)) as source:
-            for shot in source.shots:
-                cv2.imwrite(str(folder / f"{shot.number:04d}.bmp"), shot.pixels())
+def flights(run: Run) -> None:
+    folders = [data() / "flights" / name for name in FLIGHTS]
     hits = frames = lasting = 0
     for name, found in zip(FLIGHTS, run("track", folders), strict=True):
         truth = labels(data() / "flights" / f"{name}.truth.csv")
@@ -124,7 +114,6 @@ def close_up(run: Run, work: Path, boxes: list[Box]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="")
-    parser.add_argument("--peer", nargs=2, metavar=("PYTHON", "WEIGHTS"))
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
@@ -141,22 +130,9 @@ def main() -> None:
             file = work / "out" / ("tracks.csv" if command == "track" else "detections.csv")
             return [(uav_detect(command, source, *options), rows(file))[1] for source in sources]
 
-        def peer(command: str, sources: list[Path]) -> list[Rows]:
-            script = Path(__file__).with_name("peer.py")
-            subprocess.run(
-                [given.peer[0], script, command, given.peer[1], work, *sources], check=True
-            )
-            return [rows(work / f"{index}.csv") for index in range(len(sources))]
-
-        boxes = near_drones(work)
-        for name, run in {
-            "uav_detect": ours,
-            **({"Ultralytics": peer} if given.peer else {}),
-        }.items():
-            print(name)
-            clips(run)
-            flights(run, work)
-            close_up(run, work, boxes)
+        clips(ours)
+        flights(ours)
+        close_up(ours, work, near_drones(work))
 
 
 if __name__ == "__main__":

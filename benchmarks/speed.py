@@ -77,7 +77,7 @@ def own_pass(model: DroneModel, camera: Camera, frames: NDArray) -> dict[str, li
 def start_peer(
     python: str, weights: str, file: Path
 ) -> tuple[subprocess.Popen, Callable[[], list[float]]]:
-    command = [python, Path(__file__).with_name("peer.py"), "time", weights, file]
+    command = [python, Path(__file__).with_name("peer.py"), weights, file]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def one_pass() -> list[float]:

@@ -1,5 +1,6 @@
 """What the launch tests share. Importing this skips the importer where ROS 2 is only the wheels."""
 
+import re
 import subprocess
 
 import pytest
@@ -23,12 +24,13 @@ def include(name, **arguments):
 
 
 def ros2(*arguments, code=0):
-    done = subprocess.run(
-        ["ros2", *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=240,
-    )
+    for _ in range(5):
+        command = ["ros2", *map(str, arguments)]
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=240
+        )
+        # With no daemon, each command discovers the graph anew, and may give up too soon.
+        if not re.search("Unable to find container|Node not found", done.stdout):
+            break
     assert done.returncode == code, done.stdout
     return done.stdout

@@ -68,10 +68,14 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
         "--start-paused",
     ]
     command += ["--disable-keyboard-controls", "--wait-for-all-acked", "2000"]
-    command += ["--qos-profile-overrides-path", stack.shared_file("config/replay_qos.yaml")]
     command += ["--loop"] * (given["loop"] == "true")
     command += ["--topics", *inputs, *found["tf"]]
-    command += ["--remap", "__node:=player", f"__ns:={namespace}", f"/tf:={prefix}/recorded_tf"]
+    command += [
+        "--remap",
+        "__node:=player",
+        f"__ns:={namespace}",
+        *(f"/{x}:={prefix}/recorded_{x}" for x in ("tf", "tf_static")),
+    ]
     lists = {
         "nodes": stack.roles(given),
         "pose_topics": poses,

@@ -21,7 +21,7 @@ from uav_detect.pipeline import FOREIGN, Finder, Ranger
 from uav_detect.records import Observation, Target
 from uav_detect.settings import Settings
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("uav_detect")
 
 
 @dataclass(frozen=True)

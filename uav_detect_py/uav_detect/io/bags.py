@@ -15,7 +15,7 @@ from uav_detect.mocap.names import mocap_topics
 from uav_detect.mocap.rig import Rig
 from uav_detect.settings import Settings
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("uav_detect")
 
 
 class Bag:

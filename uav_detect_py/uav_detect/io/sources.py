@@ -21,7 +21,7 @@ from uav_detect.io import images, messages
 if TYPE_CHECKING:
     from uav_detect.io.bags import Bag
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("uav_detect")
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 _BAG_SUFFIXES = {".bag", ".mcap", ".db3"}
 _USUAL_FPS = 30.0

@@ -15,7 +15,7 @@ from uav_detect.learn.clips import read_clips
 from uav_detect.learn.pictures import Label, Picture, patches
 from uav_detect.learn.recordings import held_out, is_marked_unseen, recording_of
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("uav_detect")
 _LARGEST_PHOTO = 1280
 _MOST_PICTURES, _MOST_WHOLE = 10_000, 500
 """Of one data set, and of those, kept whole for their backgrounds. All are held in memory."""

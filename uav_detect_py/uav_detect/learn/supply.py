@@ -35,7 +35,7 @@ class Material:
     real_share: float
 
 
-def teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
+def _teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
     empty = [
         picture.image
         for picture in material.pictures
@@ -56,7 +56,7 @@ class _Deliveries(IterableDataset[Delivery | InputError]):
         os.environ["LP_NUM_THREADS"] = "0"
         rng = np.random.default_rng([self._seed, worker.id if worker else 0])
         try:
-            teacher = teacher_of(self._material, rng)
+            teacher = _teacher_of(self._material, rng)
         except InputError as error:
             yield error
             return

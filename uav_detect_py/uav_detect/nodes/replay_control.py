@@ -9,7 +9,7 @@ from rosbag2_interfaces.srv import Resume
 from tf2_msgs.msg import TFMessage
 
 from uav_detect.mocap.names import DEFAULT_NAMESPACE, is_output
-from uav_detect.nodes.base import DEPTH
+from uav_detect.nodes.base import DEPTH, LATCHED
 from uav_detect.nodes.parameters import Parameters
 from uav_detect.nodes.process import run
 from uav_detect.nodes.readiness import Readiness
@@ -32,6 +32,9 @@ class ReplayControl(Node):
         self._resume = self.create_client(Resume, "player/resume")
         self._tf = self.create_publisher(TFMessage, "/tf", DEPTH)
         self.create_subscription(TFMessage, "recorded_tf", self._relay, DEPTH)
+        self._static: dict[str, Any] = {}
+        self._tf_static = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self.create_subscription(TFMessage, "recorded_tf_static", self._latch, DEPTH)
         self._began = self._unready_at = time.monotonic()
         self._timer = self.create_timer(
             0.1, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -42,6 +45,11 @@ class ReplayControl(Node):
         settings = self._given.settings()
         if kept := [x for x in message.transforms if not is_output(x.child_frame_id, settings)]:
             self._tf.publish(TFMessage(transforms=kept))
+
+    def _latch(self, message: TFMessage) -> None:
+        """Some tools write bags with no QoS, and tf2 would not hear their static transforms."""
+        self._static |= {x.child_frame_id: x for x in message.transforms}
+        self._tf_static.publish(TFMessage(transforms=list(self._static.values())))
 
     def _check(self) -> None:
         now, unready = time.monotonic(), self._readiness.unready()
