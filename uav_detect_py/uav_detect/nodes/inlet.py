@@ -76,6 +76,7 @@ class Inlet:
             topic
             for topic, kinds in self._node.get_topic_names_and_types()
             if self._kinds.keys() & set(kinds)
+            and self._node.count_publishers(topic)
             and not topic.endswith(("/debug_image", "/camera_model"))
         ]
         return f"a publisher of {self.topic}; topics that would fit: {', '.join(fitting) or 'none'}"
