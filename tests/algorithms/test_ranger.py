@@ -93,6 +93,17 @@ def test_the_main_target_stays_the_same_drone_until_it_is_lost():
     assert [next(x.observation.id for x in found if x.main) for found in out] == [1] * 25 + [2] * 10
 
 
+def test_a_speck_gives_way_to_a_plain_drone_unless_it_was_chosen():
+    speck, drone, ranger = boxed(-9, -5, 60), boxed(0.5, 0, 3), Ranger(AIRFRAME, Settings())
+    mains = []
+    for index, seen in enumerate([[speck], [speck], [speck, drone], [speck, drone]]):
+        ranger.update(seen, index * STEP_NS, CAMERA, FOREIGN)
+        mains.append(ranger.main_id)
+        if index == 2:
+            ranger.select(1)
+    assert mains == [1, 1, 2, 1]
+
+
 def test_a_doubtful_box_must_last_before_it_is_a_target():
     out = run([[boxed(0, 0, 3, score=0.3)]] * 3 + [[boxed(1, 0, 3, score=0.1)]] * 5)
     assert [len(x) for x in out] == [0, 0] + [1] * 6

@@ -67,7 +67,7 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
         given["rate"],
         "--start-paused",
     ]
-    command += ["--disable-keyboard-controls", "--wait-for-all-acked", "2000"]
+    command += ["--disable-keyboard-controls", "--wait-for-all-acked", "5000"]
     command += ["--loop"] * (given["loop"] == "true")
     command += ["--topics", *inputs, *found["tf"]]
     command += [

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 FOREIGN = "boxes"
 """The name of any detector that is not run here."""
+_SPECK_PX = 8
+"""Nothing this small can be told from a glint, so it yields to a plain drone."""
 
 
 def correction_key(detector: str, settings: Settings) -> str:
@@ -67,11 +69,14 @@ class Ranger:
 
     def __init__(self, airframe: Airframe, settings: Settings) -> None:
         self.airframe, self.settings = airframe, settings
-        self.main_id = 0
+        self.main_id = self._chosen = 0
         self.moments: dict[int, Moment] = {}
         """Of the last frame's targets, by id."""
         self._timeline, self._boxes = Timeline(), BoxTracker()
         self._locators: dict[int, Locator] = {}
+
+    def select(self, key: int) -> None:
+        self.main_id = self._chosen = key
 
     def correction(self, detector: str) -> Correction | None:
         fitted = self.settings.correction and self.settings.correction_model == correction_key(
@@ -120,13 +125,18 @@ class Ranger:
                 self.moments[observation.id] = moment
         self._locators = {key: x for key, x in self._locators.items() if x.measured_ns >= oldest_ns}
 
-        # The main target stays the same drone until it is lost.
-        if self.main_id not in self._locators:
-            self.main_id = max(
-                self.moments, key=lambda key: _prominence(self.moments[key]), default=0
-            )
+        # The main target stays the same drone until it is lost, unless it is a mere speck.
+        best = max(self.moments, key=lambda key: _prominence(self.moments[key]), default=0)
+        main = self.moments.get(self.main_id)
+        outgrown = main and self.main_id != self._chosen and _dwarfs(self.moments[best], main)
+        if self.main_id not in self._locators or outgrown:
+            self.main_id = best
         return [moment.target(key == self.main_id) for key, moment in self.moments.items()]
 
 
-def _prominence(moment: Moment) -> tuple[bool, float]:
-    return moment.measured, moment.observation.score
+def _prominence(moment: Moment) -> tuple[bool, bool, float]:
+    return moment.observation.box.size > _SPECK_PX, moment.measured, moment.observation.score
+
+
+def _dwarfs(moment: Moment, other: Moment) -> bool:
+    return other.observation.box.size <= _SPECK_PX < moment.observation.box.size / 3

@@ -102,7 +102,7 @@ class Geometry(Stage):
         present = list(self._ranger.moments)
         response.success = request.id in present
         if response.success:
-            self._ranger.main_id = request.id
+            self._ranger.select(request.id)
         else:
             response.message = f"there is no target {request.id}; the ids in view are {present}"
         return response
