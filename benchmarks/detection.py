@@ -17,8 +17,8 @@ from uav_detect.records import Box
 from uav_detect.simulate.mesh_files import read_meshes
 
 Rows = list[dict[str, str]]
-Run = Callable[[str, list[Path]], list[Rows]]
-"""Takes `track` or `detect` and some sources, and gives the rows for each."""
+Run = Callable[..., list[Rows]]
+"""Takes `track` or `detect`, some sources and options, and gives the rows for each."""
 HELD_OUT_MESHES = ("bebop2", "iris")
 LASTING = 15
 """A false track of this many frames, half a second, counts as lasting."""
@@ -64,7 +64,7 @@ def clips(run: Run) -> None:
 def flights(run: Run) -> None:
     folders = [data() / "flights" / name for name in FLIGHTS]
     hits = frames = lasting = 0
-    for name, found in zip(FLIGHTS, run("track", folders), strict=True):
+    for name, found in zip(FLIGHTS, run("track", folders, "--airframe", "ardrone2"), strict=True):
         truth = labels(data() / "flights" / f"{name}.truth.csv")
         overlaps = [(row, box_of(row).iou(truth[int(row["frame"])][0])) for row in found]
         hits += len({row["frame"] for row, iou in overlaps if iou > 0.6})
@@ -96,7 +96,7 @@ def near_drones(work: Path) -> list[Box]:
 
 
 def close_up(run: Run, work: Path, boxes: list[Box]) -> None:
-    (found,) = run("detect", [work / "near"])
+    (found,) = run("detect", [work / "near"], "--min-score", 0.02)
     taken, right, top = set(), [], {}
     for row in sorted(found, key=lambda row: -float(row["score"])):
         frame = int(row["frame"])
@@ -118,17 +118,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
 
-        def ours(command: str, sources: list[Path]) -> list[Rows]:
-            options = [
-                "--model",
-                given.model,
-                "--out",
-                work / "out",
-                "--overwrite",
-                *["--min-score", 0.02] * (command == "detect"),
-            ]
-            file = work / "out" / ("tracks.csv" if command == "track" else "detections.csv")
-            return [(uav_detect(command, source, *options), rows(file))[1] for source in sources]
+        def ours(command: str, sources: list[Path], *options: object) -> list[Rows]:
+            found = []
+            for source in sources:
+                uav_detect(
+                    command, source, *options, "--model", given.model, "--out", work, "--overwrite"
+                )
+                found.append(
+                    rows(work / ("tracks.csv" if command == "track" else "detections.csv"))
+                )
+            return found
 
         clips(ours)
         flights(ours)
