@@ -42,10 +42,9 @@ def line(statistics: ErrorStatistics) -> str:
         return f"frame {statistics.frames:4d}   no estimate yet"
     rms = statistics.rms
     return (
-        f"frame {statistics.frames:4d}   RMS error: side {rms.x * 100:4.1f}  height "
-        f"{rms.y * 100:4.1f}  "
-        f"depth {rms.z * 100:4.1f}  mean {statistics.rms_mean * 100:4.1f} cm   captured "
-        f"{statistics.capture_rate:.0%}"
+        f"frame {statistics.frames:3d}  RMS error {statistics.rms_mean * 100:.1f} cm "
+        f"(side {rms.x * 100:.1f}, height {rms.y * 100:.1f}, depth {rms.z * 100:.1f})  "
+        f"captured {statistics.capture_rate:.0%}"
     )
 
 
