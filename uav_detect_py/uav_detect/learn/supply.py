@@ -1,6 +1,8 @@
 """Lessons made in worker processes while the networks learn."""
 
+import ctypes
 import os
+import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +18,8 @@ from uav_detect.learn.pictures import Picture
 from uav_detect.learn.scenes import Scenes
 from uav_detect.learn.sprites import Sprites
 from uav_detect.simulate.mesh import Mesh
+
+_PR_SET_PDEATHSIG = 1
 
 
 class Delivery(NamedTuple):
@@ -51,6 +55,8 @@ class _Deliveries(IterableDataset[Delivery | InputError]):
 
     def __iter__(self) -> Iterator[Delivery | InputError]:
         worker = get_worker_info()
+        # If training is killed, PyTorch's worker waits for ever to hand over its last delivery.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         # One worker to a core: the libraries' own threads would only compete with each other.
         cv2.setNumThreads(0)
         os.environ["LP_NUM_THREADS"] = "0"
