@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from uav_detect.detect.detector import open_detector
 from uav_detect.errors import InputError
 from uav_detect.frame import Image, ImageFrame, size_of
 from uav_detect.geometry.camera import Calibration, Camera
@@ -83,9 +84,7 @@ def decoded(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Image]]:
 
 def found_in(shots: Iterable[Shot], settings: Settings) -> Iterator[Result]:
     """The first half of the pipeline."""
-    from uav_detect.detect.drone import DroneModel
-
-    finder = Finder(DroneModel(settings), settings)
+    finder = Finder(open_detector(settings), settings)
     for index, (shot, image) in enumerate(decoded(shots)):
         if not index:
             _log.info("%s", finder.model.describe())

@@ -1,10 +1,9 @@
 """The whole algorithm: find, associate, locate, filter. Nodes and commands are shells over it."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from uav_detect.detect.detector import Detector
 from uav_detect.frame import Frame
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Camera
@@ -14,10 +13,7 @@ from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 from uav_detect.timeline import Step, Timeline
 from uav_detect.track.boxes import BoxTracker
-from uav_detect.track.window import WindowTracker
-
-if TYPE_CHECKING:
-    from uav_detect.detect.drone import DroneModel
+from uav_detect.track.tracker import open_tracker
 
 FOREIGN = "boxes"
 """The name of any detector that is not run here."""
@@ -37,9 +33,10 @@ def correction_key(detector: str, settings: Settings) -> str:
 class Finder:
     """Frames to observations."""
 
-    def __init__(self, model: "DroneModel", settings: Settings) -> None:
+    def __init__(self, model: Detector, settings: Settings) -> None:
         self.model, self.settings = model, settings
-        self._ids, self._timeline, self._size = itertools.count(1), Timeline(), (0, 0)
+        self._timeline, self._size = Timeline(), (0, 0)
+        self._tracker = open_tracker(model, settings)
 
     def update(
         self, frame: Frame, deliver: Callable[[list[Observation]], None] = lambda _: None
@@ -50,17 +47,13 @@ class Finder:
             return None
         if step is Step.RESTART or self._size != (frame.width, frame.height):
             self._size = (frame.width, frame.height)
-            self._windows, self._boxes = WindowTracker(self.model, self._ids), BoxTracker(self._ids)
+            self._tracker.reset()
 
         # Find each drone, and associate it with its past.
-        if settings.tracker == "window":
-            seen = self._windows.update(frame, settings)
-        else:
-            found = self.model.detect(frame, settings.min_score, settings.max_targets)
-            seen = [x for x in self._boxes.update(found, frame.stamp_ns, settings) if x.measured]
+        seen = self._tracker.update(frame, settings)
         seen = [replace(x, box=x.box.clipped(frame.width, frame.height)) for x in seen]
         deliver(seen)
-        self._windows.finish(frame, settings)
+        self._tracker.finish(frame, settings)
         return seen
 
 

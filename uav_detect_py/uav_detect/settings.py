@@ -42,6 +42,9 @@ _TRUTH = "vicon"
 _SCORING = "evaluator"
 _FOLLOWING = "follower"
 NODES = (_FINDING, _LOCATING, _TRUTH, _SCORING, _FOLLOWING)
+MODEL_SETTINGS = ("model", "layout", "anchors", "input_size", "classes", "device", "threads")
+"""Those that say which detector to open, and how."""
+SHIPPED_CASCADE = "c-lbp"
 
 
 def _setting(default: Any, text: str, *nodes: str, tags: str = "", **limits: Any) -> Any:
@@ -54,7 +57,28 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     model: str = _setting(
-        "", "ONNX file of the detector. Empty: the shipped model.", _FINDING, tags="path"
+        "",
+        "The detector: an ONNX file, a Darknet .cfg beside its .weights, a cascade's XML, or "
+        "c-lbp. Empty: the shipped model.",
+        _FINDING,
+        tags="path",
+    )
+    layout: str = _setting(
+        "",
+        "How to read another exporter's model. Needed only where an error asks for it, and "
+        "lists the choices.",
+        _FINDING,
+    )
+    anchors: Numbers = _setting(
+        (),
+        "A YOLO grid's anchors, as width, height, ... in cells, where the file lacks them.",
+        _FINDING,
+    )
+    input_size: Annotated[Numbers, _numbers(2)] = _setting(
+        (),
+        "Width and height at which a model of no fixed size sees the frame. Empty: its "
+        "exporter's usual size.",
+        _FINDING,
     )
     device: str = _setting(
         "auto",
@@ -64,11 +88,28 @@ class Settings(BaseModel):
         pattern=r"^(auto|cpu|(cuda|tensorrt)(:\d+)?)$",
     )
     threads: int = _setting(1, "CPU threads for the detector.", _FINDING, ge=1, le=64)
-    tracker: Literal["window", "none"] = _setting(
+    tracker: Literal[
+        "window", "none", "boosting", "mosse", "medianflow", "mil", "tld", "kcf", "goturn", "csrt"
+    ] = _setting(
         "window",
         "window follows each drone in a crop and searches a part of each frame. none searches "
-        "all of every frame, and never coasts.",
+        "all of every frame, and never coasts. The others follow one drone between detections.",
         _FINDING,
+    )
+    frame_limit: int = _setting(
+        10,
+        "Frames from one detection to the next, for the trackers other than window and none.",
+        _FINDING,
+        tags="live",
+        ge=1,
+        le=10000,
+    )
+    goturn_model: str = _setting(
+        "",
+        "GOTURN's published goturn.prototxt, beside its goturn.caffemodel, or an ONNX file from "
+        "`train --arch goturn`. Empty: the shipped small network.",
+        _FINDING,
+        tags="path",
     )
     min_score: float = _setting(
         0.5,
@@ -140,7 +181,11 @@ class Settings(BaseModel):
         _LOCATING,
     )
     classes: Names = _setting(
-        (), "Classes to keep from another detector's boxes. Empty: all.", _LOCATING, tags="live ros"
+        (),
+        "Classes to keep, by name or number, from another model or its boxes. Empty: all.",
+        _FINDING,
+        _LOCATING,
+        tags="live",
     )
     box_source: str = _setting(
         "",

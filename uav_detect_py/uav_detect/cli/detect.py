@@ -6,15 +6,15 @@ import typer
 from uav_detect import offline
 from uav_detect.cli import options
 from uav_detect.cli.terminal import console, counted
-from uav_detect.detect.drone import DroneModel
+from uav_detect.detect.detector import open_detector
 from uav_detect.frame import ImageFrame
 from uav_detect.io.box_files import DETECTION_COLUMNS, csv_rows, detection_row
 from uav_detect.io.results import results
 from uav_detect.io.sources import open_source
-from uav_detect.settings import Settings
+from uav_detect.settings import MODEL_SETTINGS, Settings
 
 
-@options.with_settings(only=("model", "device", "threads", "min_score", "max_targets"))
+@options.with_settings(only=(*MODEL_SETTINGS, "min_score", "max_targets"))
 def detect(
     settings: Settings,
     source: Annotated[str, typer.Argument(help="A picture, a folder of them, a video or a bag.")],
@@ -30,7 +30,7 @@ def detect(
         open_source(source, topic) as opened,
         results(out, ["detections.csv"], overwrite) as folder,
     ):
-        model = DroneModel(settings)
+        model = open_detector(settings)
         shots = counted(offline.trimmed(opened.shots, start, end), "Detecting", opened.count)
         with csv_rows(folder / "detections.csv", DETECTION_COLUMNS) as rows:
             for shot, image in offline.decoded(shots):

@@ -1,39 +1,16 @@
 import json
-import statistics
-import time
-from pathlib import Path
 from typing import Annotated
 
-import cv2
-import numpy as np
 import typer
 
-from uav_detect import __version__, offline
+from uav_detect import offline
 from uav_detect.cli import options
+from uav_detect.cli.doctor_model import MODEL_SUFFIXES, check_model
 from uav_detect.errors import InputError
 from uav_detect.evaluate.truth import load_truth
-from uav_detect.frame import ImageFrame, size_of
+from uav_detect.frame import size_of
 from uav_detect.io.sources import Source, open_source
 from uav_detect.settings import Settings
-
-
-def _check_install(settings: Settings) -> None:
-    import onnxruntime
-
-    from uav_detect.detect.drone import DroneModel
-
-    print(
-        f"uav_detect {__version__}, NumPy {np.__version__}, OpenCV {cv2.__version__}, ONNX "
-        f"Runtime {onnxruntime.__version__}"
-    )
-    model, frame = DroneModel(settings), ImageFrame.of(np.zeros((720, 1280, 3), np.uint8))
-    print(f"model: {model.describe()}")
-    times = []
-    for _ in range(10):
-        began = time.perf_counter()
-        model.detect(frame, settings.min_score, settings.max_targets)
-        times.append(time.perf_counter() - began)
-    print(f"searching all of an empty 1280x720 frame takes {statistics.median(times) * 1e3:.1f} ms")
 
 
 def _check_recording(source: Source, settings: Settings) -> None:
@@ -78,8 +55,8 @@ def doctor(
     ] = False,
 ) -> None:
     """Check the install and the model, or say what a recording holds and lacks."""
-    if recording is None or Path(recording).suffix == ".onnx":
-        _check_install(settings.updated({"model": recording}) if recording else settings)
+    if recording is None or recording.lower().endswith(MODEL_SUFFIXES):
+        check_model(settings.updated({"model": recording}) if recording else settings)
         return
     with open_source(recording, topic) as source:
         if not as_json:

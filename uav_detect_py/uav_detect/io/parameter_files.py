@@ -12,9 +12,10 @@ import yaml
 from uav_detect.errors import InputError
 from uav_detect.geometry.airframe import PRESETS, Airframe
 from uav_detect.io.text import read_yaml
-from uav_detect.settings import NODES, Settings, tagged
+from uav_detect.settings import NODES, SHIPPED_CASCADE, Settings, tagged
 
 _OF_ANY_NODE = ("use_sim_time", "autostart", "qos_overrides")
+_NOT_FILES = (*PRESETS, SHIPPED_CASCADE)
 
 
 def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
@@ -52,7 +53,7 @@ def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     for name, value in changes.items():
-        if tagged(name, "path") and value and str(value).lower() not in PRESETS:
+        if tagged(name, "path") and value and str(value).lower() not in _NOT_FILES:
             changes[name] = str(path.parent / Path(str(value)).expanduser())
     return changes
 
@@ -63,7 +64,7 @@ def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str,
     for title, values in sections.items():
         lines += [f"    # {title}"] * bool(values)
         for name, value in values.items():
-            if tagged(name, "path") and value.lower() not in PRESETS:
+            if tagged(name, "path") and value.lower() not in _NOT_FILES:
                 value = str(Path(value).absolute())
             # As a list's one item, a text is quoted only if it must be, and never folded.
             flow = yaml.safe_dump(

@@ -10,7 +10,7 @@ from uav_detect_interfaces.msg import FrameNotice, ObservationArray, TargetArray
 from uav_detect_interfaces.srv import GetWindows
 from vision_msgs.msg import Detection2DArray
 
-from uav_detect.detect.drone import DroneModel
+from uav_detect.detect.detector import open_detector
 from uav_detect.frame import Frame, ImageFrame
 from uav_detect.io import images, messages, ros_messages
 from uav_detect.io.annotate import annotated
@@ -27,7 +27,7 @@ class Detector(Stage):
     ROLE = "detector"
 
     def configure(self) -> None:
-        self._finder = Finder(DroneModel(self.settings), self.settings)
+        self._finder = Finder(open_detector(self.settings), self.settings)
         self.configured.callback(delattr, self, "_finder")
         self.get_logger().info(self._finder.model.describe())
         self.health.facts |= {

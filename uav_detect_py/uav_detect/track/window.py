@@ -27,14 +27,16 @@ def _windows(tracks: list[Candidate], now: int) -> list[Window]:
 
 
 class WindowTracker:
-    def __init__(self, model: "DroneModel", ids: Iterator[int]) -> None:
-        self._model, self._ids = model, ids
+    def __init__(self, model: "DroneModel") -> None:
+        self._model, self._ids = model, itertools.count(1)
+        self.reset()
+
+    def reset(self) -> None:
         self._tracks: list[Candidate] = []
         self._sweep: Iterator[list[Window]] | None = None
         self._last_ns, self._unfinished = 0, False
 
     def update(self, frame: Frame, settings: Settings) -> list[Observation]:
-        """The frame's drones, as soon as they are known. `finish` must follow."""
         now = frame.stamp_ns
         drones = [track for track in self._followed(now, settings) if track.believed]
         self._follow(drones, self._model.examine(frame, _windows(drones, now)), frame)
