@@ -3,7 +3,7 @@ PYTHON ?= python3
 ROS := $(shell tools/ros_kind.sh)
 IN_WORKSPACE := tools/in_workspace.sh
 PIP := env -u PYTHONPATH .venv/bin/python -m pip --disable-pip-version-check
-TORCH := torch==2.13.0
+TORCH := torch==2.14.1 torchvision==0.29.1
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	--extra simulate uav_detect_py/setup.py requirements/tools.in

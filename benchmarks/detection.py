@@ -15,6 +15,7 @@ from uav_detect.learn.scenes import Scenes
 from uav_detect.learn.sprites import Sprites
 from uav_detect.records import Box
 from uav_detect.simulate.mesh_files import read_meshes
+from uav_detect.simulate.multirotors import with_propellers
 
 Rows = list[dict[str, str]]
 Run = Callable[..., list[Rows]]
@@ -90,7 +91,8 @@ def near_drones(work: Path) -> list[Box]:
     for index in range(400):
         image, size = cv2.resize(photos[index % len(photos)], (640, 480)), scenes.between(90, 400)
         x, y = rng.uniform((size / 2, size / 2), (640 - size / 2, 480 - size / 2))
-        boxes.append(scenes.paste(image, sprites.draw(meshes[index % 2], True), x, y, size).box)
+        sprite = sprites.draw(with_propellers(rng, meshes[index % 2]), True)
+        boxes.append(scenes.paste(image, sprite, x, y, size).box)
         cv2.imwrite(str(work / "near" / f"{index:03d}.jpg"), image)
     return boxes
 

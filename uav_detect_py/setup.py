@@ -17,7 +17,7 @@ setup(
     package_data={
         "uav_detect": ["py.typed"],
         "uav_detect.evaluate": ["*.j2"],
-        "uav_detect.models": ["*.onnx", "*.md"],
+        "uav_detect.models": ["*.onnx", "*.xml", "*.md"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
@@ -41,7 +41,7 @@ setup(
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {GPU_PLATFORM}"],
         "simulate": SIMULATE,
-        "train": [*SIMULATE, "torch>=2.10"],
+        "train": [*SIMULATE, "timm>=1.0.15", "torch>=2.10", "torchvision>=0.25"],
     },
     entry_points={
         "console_scripts": [

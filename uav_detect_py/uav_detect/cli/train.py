@@ -1,16 +1,68 @@
 import os
+import re
+import shutil
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from uav_detect import __version__
 from uav_detect.cli import options
 from uav_detect.cli.terminal import bar, console
+from uav_detect.errors import InputError
 from uav_detect.io.results import refuse_overwrite, results
 
+if TYPE_CHECKING:
+    from uav_detect.learn.supply import Material
+    from uav_detect.learn.trainer import Course
+
 _RESULTS = ("model.onnx", "losses.csv", "losses.png")
+_CASCADE = "cascade.xml"
+_Arch = Literal[
+    "drone",
+    "judge",
+    "ssd-mobilenet-v1",
+    "ssd-inception-v2",
+    "faster-rcnn-inception-v2",
+    "yolo-v2",
+    "tiny-yolo",
+    "goturn",
+    "c-lbp",
+]
+
+
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)[x,](\d+)", text)
+    if not found or not all(int(x) % 32 == 0 and 64 <= int(x) <= 2048 for x in found.groups()):
+        raise InputError(f"--input-size is {text}; give WxH, in multiples of 32 from 64 to 2048")
+    return int(found[1]), int(found[2])
+
+
+def _course(
+    arch: _Arch,
+    size: tuple[int, int],
+    material: tuple["Material", "Material"],
+    start: Path | None,
+    seed: int,
+    workers: int,
+) -> "Course":
+    if arch == "drone":
+        from uav_detect.learn.drone_course import DroneCourse
+
+        return DroneCourse(*material, start, seed, workers)
+    if arch == "judge":
+        from uav_detect.learn.judge import JudgeCourse
+
+        assert start
+        return JudgeCourse(*material, start, seed, workers)
+    if arch == "goturn":
+        from uav_detect.learn.goturn_course import GoturnCourse
+
+        return GoturnCourse(*material, seed, workers)
+    from uav_detect.learn.thesis_course import ThesisCourse
+
+    return ThesisCourse(arch, size, *material, seed, workers)
 
 
 def train(
@@ -18,6 +70,16 @@ def train(
         list[Path], typer.Argument(help="Data sets: from `label`, or YOLO, COCO or VOC.")
     ],
     out: options.Out,
+    arch: Annotated[
+        _Arch,
+        typer.Option(
+            help="drone is our model, and judge its third network. Then come the thesis's five, "
+            "the tracker and the cascade, all trained from nothing."
+        ),
+    ] = "drone",
+    input_size: Annotated[
+        str, typer.Option(help="What the thesis's networks shrink a frame to.", metavar="WxH")
+    ] = "256x160",
     minutes: Annotated[
         float, typer.Option(help="The time budget for learning.", callback=options.positive)
     ] = 10,
@@ -37,7 +99,7 @@ def train(
     real_share: Annotated[
         float | None,
         typer.Option(
-            help="The share of lessons that are not rendered. Default: 0.5; 0.2 with --scratch.",
+            help="The share of lessons that are not rendered. Default: 0.3; 0.2 with --scratch.",
             min=0,
             max=1,
         ),
@@ -52,31 +114,45 @@ def train(
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Fine-tune the shipped model, or train one from nothing. Run it again to resume."""
-    refuse_overwrite(out, _RESULTS, overwrite)
+    """Fine-tune the shipped model, or train another. Run it again to resume."""
+    size, tunable = _size(input_size), arch in ("drone", "judge")
+    if (start and not tunable) or (scratch and arch == "judge"):
+        raise InputError(f"--arch {arch} does not take {'--from' if start else '--scratch'}")
+    refuse_overwrite(out, [_CASCADE] if arch == "c-lbp" else _RESULTS, overwrite)
     with options.needing_extra("train"):
         import torch
 
         from uav_detect.detect.drone_file import SHIPPED
-        from uav_detect.learn import trainer
+        from uav_detect.learn import cascade, trainer
         from uav_detect.learn.curves import write_curves
+        from uav_detect.learn.cutouts import cutouts
         from uav_detect.learn.datasets import split_photos, split_recordings
-        from uav_detect.learn.drone_course import DroneCourse
         from uav_detect.learn.supply import Material
         from uav_detect.simulate.mesh_files import read_meshes
 
-    start = None if scratch else start or SHIPPED
-    share = (0.2 if scratch else 0.5) if real_share is None else real_share
+    if arch == "c-lbp":
+        cascade.require_program()
+    start = (start or SHIPPED) if tunable and not scratch else None
+    share = (0.2 if scratch else 0.3) if real_share is None else real_share
     with console.status("Reading the data"):
         pictures, unseen = split_recordings(data, classes or [], not everything)
         photos, unseen_photos = split_photos(backgrounds or [])
-        airframes = read_meshes(meshes or [])
+        airframes, varied = read_meshes(meshes or []), arch == "judge"
+        training = Material(pictures, photos, airframes, share, varied, cutouts(pictures))
+        validation = Material(unseen, unseen_photos, airframes, share, varied, cutouts(unseen[::8]))
+    if arch == "c-lbp":
+        with console.status("Training"):
+            made = cascade.train_cascade(training, out / "checkpoint", seed)
+        made.replace(out / _CASCADE)
+        shutil.rmtree(out / "checkpoint")
+        print(f"Wrote {out / _CASCADE}")
+        return
     cores, gpu = len(os.sched_getaffinity(0)), torch.cuda.is_available()
     workers = max(cores - 1 if gpu else cores // 2, 1)
     torch.set_num_threads(max(cores - workers, 1))
     console.print(
-        f"{len(pictures)} pictures to train on and {len(unseen)} to validate on; using the "
-        f"{'GPU' if gpu else 'CPU'}"
+        f"{len(pictures)} pictures to train on, {len(training.cutouts)} drones cut out of them, "
+        f"and {len(unseen)} pictures to validate on; using the {'GPU' if gpu else 'CPU'}"
     )
 
     checkpoint = out / "checkpoint.pt"
@@ -86,21 +162,17 @@ def train(
     recipe = (
         f"{names}: {len(pictures)} pictures, {minutes:g} minutes from "
         f"{start.name if start else 'nothing'}, seed {seed}"
-    )
-    course = DroneCourse(
-        Material(pictures, photos, airframes, share),
-        Material(unseen, unseen_photos, airframes, share),
-        start,
-        # A resumed run must not be dealt the same lessons again.
-        seed + (time.time_ns() if checkpoint.exists() else 0),
-        workers,
-    )
+    ) + ("" if arch == "drone" else f", as {arch}")
+    # A resumed run must not be dealt the same lessons again.
+    seed += time.time_ns() if checkpoint.exists() else 0
+    with options.needing_extra("train"):
+        course = _course(arch, size, (training, validation), start, seed, workers)
     out.mkdir(parents=True, exist_ok=True)
     with bar("Training", minutes * 60) as advance:
         curves = trainer.train(course, minutes * 60, checkpoint, recipe, advance)
     with results(out, _RESULTS, overwrite) as folder:
         notes = {
-            "description": f"uav_detect {__version__} drone model. Trained on {recipe}.",
+            "description": f"uav_detect {__version__} {arch} model. Trained on {recipe}.",
             "steps": str(curves[-1]["steps"]),
         }
         console.print(course.export(folder / "model.onnx", notes))

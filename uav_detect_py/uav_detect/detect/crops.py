@@ -42,21 +42,26 @@ SPREADS = slice(13, 13 + len(GROUPS))
 _SIGMA_PER_ERROR = math.sqrt(math.pi / 2)
 """A normal error's standard deviation over its mean size, which is what the network gives."""
 
+JUDGE_WIDTH, JUDGE_HEIGHT = 128, 96
+"""The input of the judge, an optional third network, which gives one logit."""
+
+
+def _centred(box: Box, height: int, out_width: int, out_height: int) -> Window:
+    width, (x, y) = height * out_width // out_height, box.centre
+    left, top = round(x - (width - 1) / 2), round(y - (height - 1) / 2)
+    return Window(left, top, width, height, out_width, out_height)
+
 
 def window_around(box: Box) -> Window:
     """The follow network's window on a drone that is thought to be in this box."""
-    height = max(
-        round(CROP_HEIGHT * max(box.width / NOMINAL, box.height / TALLEST)), SMALLEST_WINDOW
-    )
-    width, (x, y) = height * CROP_WIDTH // CROP_HEIGHT, box.centre
-    return Window(
-        round(x - (width - 1) / 2),
-        round(y - (height - 1) / 2),
-        width,
-        height,
-        CROP_WIDTH,
-        CROP_HEIGHT,
-    )
+    height = round(CROP_HEIGHT * max(box.width / NOMINAL, box.height / TALLEST))
+    return _centred(box, max(height, SMALLEST_WINDOW), CROP_WIDTH, CROP_HEIGHT)
+
+
+def judged_window(box: Box) -> Window:
+    """The judge's window on a box that the follow network gave."""
+    height = round(max(0.95 * box.width, 1.2 * box.height, SMALLEST_WINDOW))
+    return _centred(box, height, JUDGE_WIDTH, JUDGE_HEIGHT)
 
 
 def levelled(crop: Image) -> Image:

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from uav_detect.detect import crops
@@ -50,7 +49,6 @@ class DroneModel:
             self._why_cpu = f"; {error}"
             self._sessions = open_networks(model, "cpu", settings.threads)
         self.provider = self._sessions["search"].provider
-        cv2.setNumThreads(settings.threads)
         # The first run allocates, and on a GPU chooses kernels.
         self._sessions["search"].run(np.zeros((1, 208, 336, 3), np.uint8))
         self._sessions["follow"].run(
@@ -60,12 +58,14 @@ class DroneModel:
     def describe(self) -> str:
         return f"{self.name} on {self.provider}{self._why_cpu if self.provider == CPU else ''}"
 
-    def propose(self, windows: Sequence[Window], tiles: Sequence[Image]) -> list[Observation]:
+    def propose(
+        self, windows: Sequence[Window], tiles: Sequence[Image], least: float = _LEAST_PROPOSAL
+    ) -> list[Observation]:
         """Places that may hold a drone, the likeliest first."""
         found = []
         for window, tile in zip(windows, tiles, strict=True):
             answer = self._sessions["search"].run(np.ascontiguousarray(tile)[None])[0][0]
-            found += peaks(answer, window, _LEAST_PROPOSAL)
+            found += peaks(answer, window, least)
         return sorted(found, key=lambda peak: -peak.score)
 
     def _look(self, windows: Sequence[Window], images: Sequence[Image]) -> list[Observation]:

@@ -1,4 +1,4 @@
-"""A drone model's ONNX file: two int8 networks side by side, which GPUs run as floats."""
+"""A drone model's ONNX file: two int8 networks, which GPUs run as floats, and perhaps a judge."""
 
 from pathlib import Path
 
@@ -18,6 +18,7 @@ FORMAT_KEY = "uav_detect.format"
 _TENSORRT_SHAPES = {
     "search": ("1x16x16x3", "1x208x336x3", "1x1088x1280x3"),
     "follow": tuple(f"{count}x{crops.CROP_HEIGHT}x{crops.CROP_WIDTH}x3" for count in (1, 1, 128)),
+    "judge": tuple(f"{count}x{crops.JUDGE_HEIGHT}x{crops.JUDGE_WIDTH}x3" for count in (1, 1, 128)),
 }
 
 
@@ -68,6 +69,15 @@ def as_float(model: onnx.ModelProto) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
 
 
+def networks_of(model: onnx.ModelProto) -> dict[str, onnx.ModelProto]:
+    parts, inputs = Extractor(model), {entry.name for entry in model.graph.input}
+    return {
+        name: parts.extract_model([f"{name}_input"], [f"{name}_output"])
+        for name in _TENSORRT_SHAPES
+        if f"{name}_input" in inputs
+    }
+
+
 def open_networks(model: onnx.ModelProto, device: str, threads: int) -> dict[str, Session]:
     """A session for each network, since a session runs all of its graph every time."""
     version = next(entry.value for entry in model.metadata_props if entry.key == FORMAT_KEY)
@@ -76,14 +86,16 @@ def open_networks(model: onnx.ModelProto, device: str, threads: int) -> dict[str
             f"the model has format {version!r} and this release reads {crops.FORMAT!r}; "
             "upgrade uav_detect"
         )
-    parts, sessions = Extractor(model if device == "cpu" else as_float(model)), {}
-    for name, shapes in _TENSORRT_SHAPES.items():
+    sessions = {}
+    for name, network in networks_of(model).items():
+        shapes = _TENSORRT_SHAPES[name]
         tensorrt: dict[str, object] = {
             f"trt_profile_{bound}_shapes": f"{name}_input:{shape}"
             for bound, shape in zip(("min", "opt", "max"), shapes, strict=True)
         }
         # The search only proposes. The follow network's sub-pixel answers stay in 32 bits.
         tensorrt["trt_fp16_enable"] = name == "search"
-        network = parts.extract_model([f"{name}_input"], [f"{name}_output"])
+        if device != "cpu" and name != "judge":
+            network = as_float(network)
         sessions[name] = Session(network, device, threads, tensorrt)
     return sessions

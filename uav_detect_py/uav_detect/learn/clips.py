@@ -59,7 +59,9 @@ def _clip(folder: Path) -> list[Picture]:
                 for key, box in loose[number].items()
             ]
             picture = Picture(
-                image, (*labels, *(_look_alike(image, x) for x in others[number].values()))
+                image,
+                (*labels, *(_look_alike(image, x) for x in others[number].values())),
+                whole=True,
             )
             pictures += patches(picture) if number % _WHOLE_EVERY else [picture]
     if not number:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -68,11 +69,8 @@ def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, lis
         if not parts or index % max(len(chosen) // _MOST_WHOLE, 1) == 0:
             height, width = picture.image.shape[:2]
             zoom = min(_LARGEST_PHOTO / max(height, width), 1.0)
-            parts.append(
-                picture.through(
-                    Window(0, 0, width, height, round(width * zoom), round(height * zoom))
-                )
-            )
+            window = Window(0, 0, width, height, round(width * zoom), round(height * zoom))
+            parts.append(replace(picture.through(window), whole=True))
         name = str(root / entry.recording) if entry.recording else recording_of(entry.image)
         yield name, is_marked_unseen(entry.image.relative_to(root)), parts
 

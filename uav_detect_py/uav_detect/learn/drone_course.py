@@ -6,25 +6,45 @@ import random
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor
 
 from uav_detect.detect import crops
+from uav_detect.detect.drone_file import networks_of, read_drone_model
 from uav_detect.detect.pyramid import levels, peaks
 from uav_detect.frame import Window, cut
 from uav_detect.learn import onnx_file
-from uav_detect.learn.lessons import SCENE, Lesson, follow_lesson, search_lesson
+from uav_detect.learn.judge_file import acquaint, with_judge
+from uav_detect.learn.lessons import SCENE, Lesson, Teacher, follow_lesson, search_lesson
 from uav_detect.learn.losses import follow_loss, hint_loss, search_loss
 from uav_detect.learn.networks import DroneNetworks
 from uav_detect.learn.pictures import Picture
-from uav_detect.learn.supply import Delivery, Material, deliveries
+from uav_detect.learn.supply import Material, deliveries
 from uav_detect.records import Array, Box
 
 _FOLLOW_BATCH = 128
 _MIRROR = np.ones(crops.SPREADS.start, np.float32)
 _MIRROR[[crops.BOX_CENTRE.start, crops.CENTRE.start, crops.UP.start, crops.YAW.stop - 1]] = -1
+
+
+class Delivery(NamedTuple):
+    search: list[Lesson]
+    follow: list[Lesson]
+    wide: list[Picture]
+    """Scenes in which to look for mistakes."""
+
+
+def _deal(teacher: Teacher) -> Iterator[Delivery]:
+    while True:
+        yield Delivery(
+            [search_lesson(teacher.search_scene()) for _ in range(24)],
+            [follow_lesson(*teacher.close_scene()) for _ in range(84)],
+            [teacher.wide_scene() for _ in range(5)],
+        )
 
 
 def _gathered(supply: Iterator[Delivery], count: int) -> dict[str, list[Lesson]]:
@@ -43,10 +63,11 @@ class DroneCourse:
         self.network = DroneNetworks()
         if start:
             onnx_file.load_weights(self.network, start)
+        self._start, self._pictures = start, training.pictures
         self.learning_rate = 4e-4 if start else 1.2e-3
         self._random = random.Random(seed)
-        self._exam = _gathered(deliveries(validation, 0, 1), 8)
-        self._supply = deliveries(training, seed, workers)
+        self._exam = _gathered(deliveries(_deal, validation, 0, 1), 8)
+        self._supply = deliveries(_deal, training, seed, workers)
         self._seen: deque[Lesson] = deque(maxlen=20_000)
         self._hard: deque[Lesson] = deque(maxlen=6000)
         self._false_scenes: deque[Lesson] = deque(maxlen=1500)
@@ -127,4 +148,8 @@ class DroneCourse:
             name: np.stack([x.image for x in lessons])
             for name, lessons in _gathered(self._supply, 8).items()
         }
-        return onnx_file.export(copy.deepcopy(self.network).cpu(), images, path, notes)
+        said = onnx_file.export(copy.deepcopy(self.network).cpu(), images, path, notes)
+        if self._start and (judge := networks_of(read_drone_model(self._start)).get("judge")):
+            said += f"; the judge is kept, more lenient by {acquaint(judge, self._pictures):.1f}"
+            onnx.save(with_judge(read_drone_model(path), judge), path)
+        return said

@@ -87,25 +87,25 @@ class Teacher:
     """Deals out lessons, `real_share` of them from labelled pictures and the rest rendered."""
 
     def __init__(self, scenes: Scenes, pictures: Sequence[Picture], real_share: float) -> None:
-        self._scenes = scenes
+        self.scenes = scenes
         self._real_share = real_share if pictures else 0.0
         self._things = [(p, x) for p in pictures for x in p.labels if x.drone is not None]
         self._large = [p for p in pictures if min(p.image.shape[:2]) >= 2 * SCENE] or pictures
 
     def renew(self) -> None:
         """Draws another airframe and, now and then, another backdrop."""
-        self._scenes.sprites.renew()
-        if self._scenes.chance(0.2):
-            self._scenes.renew()
+        self.scenes.sprites.renew()
+        if self.scenes.chance(0.2):
+            self.scenes.renew()
 
     def _zoom(self, label: Label) -> float:
         """Shrunk, a near thing stands in for a far one. A look-alike must stay recognisable."""
-        scenes, smallest = self._scenes, _SPECK if label.drone else 4 * _SPECK
+        scenes, smallest = self.scenes, _SPECK if label.drone else 4 * _SPECK
         zoom = scenes.between(0.25, 0.75) if scenes.chance(0.3) else scenes.between(0.75, 1.25)
         return max(zoom, min(smallest / label.box.size, 1.0))
 
     def search_scene(self) -> Picture:
-        scenes, rng = self._scenes, self._scenes.rng
+        scenes, rng = self.scenes, self.scenes.rng
         if scenes.chance(self._real_share):
             picture, zoom = scenes.pick(self._large), scenes.between(0.4, 1.3)
             y, x = rng.uniform(0.1, 0.9, 2) * picture.image.shape[:2]
@@ -139,14 +139,15 @@ class Teacher:
         scene = scenes.rendered(SCENE, things)
         return self._cut_off(scene, SCENE * 0.7) if scenes.chance(0.1) else scene
 
-    def follow_lesson(self) -> Lesson:
-        scenes, rng = self._scenes, self._scenes.rng
+    def close_scene(self) -> tuple[Picture, Box]:
+        """One thing or none, and a guess at its box."""
+        scenes, rng = self.scenes, self.scenes.rng
         if scenes.chance(0.04):
             # What a crop holds once its drone has gone. The search would never propose it.
             size = scenes.between(10, 100)
             scene = scenes.rendered(160, [], calm=scenes.chance(0.7))
             scene = self._cut_off(scene, size) if scenes.chance(0.2) else scene
-            return follow_lesson(scene, Box.around(80, 80, size, size / 3))
+            return scene, Box.around(80, 80, size, size / 3)
         if self._things and scenes.chance(self._real_share):
             picture, label = scenes.pick(self._things)
             zoom = min(self._zoom(label), 150 / label.box.size)
@@ -171,20 +172,39 @@ class Teacher:
         if scenes.chance(0.08):
             scene = self._cut_off(scene, max(width, height))
         wider, taller = np.exp(rng.normal(0, 0.18 * rough) + rng.normal(0, (0.0, 0.15 * rough)))
-        return follow_lesson(scene, Box.around(x, y, width * wider, height * taller))
+        return scene, Box.around(x, y, width * wider, height * taller)
+
+    def own_scene(self, side: int, size: float, drone: bool) -> Picture:
+        """The data's own drone, `size` pixels long and wholly inside, or its surroundings."""
+        scenes = self.scenes
+        dx, dy = scenes.rng.uniform(-0.5, 0.5, 2) * max(side - size, 0)
+        if scenes.cutouts and not scenes.chance(self._real_share):
+            # Rendered larger, since small drones would get only calm backdrops.
+            zoom = max(math.ceil(64 / size), 1) if size > 12 else 1
+            thing = (scenes.cutout(), (side / 2 + dx) * zoom, (side / 2 + dy) * zoom, size * zoom)
+            scene = scenes.rendered(side * zoom, [thing] * drone)
+            return scene.through(Window(0, 0, side * zoom, side * zoom, side, side))
+        picture, label = scenes.pick(self._things)
+        zoom = size / label.box.size
+        if drone:
+            x, y = label.box.centre + np.array([dx, dy]) / zoom
+        else:
+            picture = scenes.pick(self._large)
+            y, x = scenes.rng.uniform(0.1, 0.9, 2) * picture.image.shape[:2]
+        return scenes.real(picture, x, y, side, zoom)
 
     def _cut_off(self, scene: Picture, size: float) -> Picture:
         """As if the frame ended beside the middle of the scene, or across a thing of this size."""
         side = len(scene.image)
-        lost = max(round(side / 2 - size * self._scenes.rng.uniform(0.08, 0.7)), 0)
-        dx, dy = self._scenes.pick(((lost, 0), (-lost, 0), (0, lost), (0, -lost)))
+        lost = max(round(side / 2 - size * self.scenes.rng.uniform(0.08, 0.7)), 0)
+        dx, dy = self.scenes.pick(((lost, 0), (-lost, 0), (0, lost), (0, -lost)))
         return scene.through(Window(dx, dy, side, side, side, side)).through(
             Window(-dx, -dy, side, side, side, side)
         )
 
     def wide_scene(self) -> Picture:
         """A large scene, mostly of things that are not drones, in which to look for mistakes."""
-        scenes = self._scenes
+        scenes = self.scenes
         if scenes.chance(1.5 * self._real_share):
             picture = scenes.pick(self._large)
             y, x = scenes.rng.uniform(0.3, 0.7, 2) * picture.image.shape[:2]

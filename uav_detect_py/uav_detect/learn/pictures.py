@@ -48,6 +48,8 @@ class Picture:
 
     image: Image
     labels: tuple[Label, ...] = ()
+    whole: bool = False
+    """Whether this is all of a camera's frame."""
 
     def through(self, window: Window) -> "Picture":
         inside = Box(window.left - 0.5, window.top - 0.5, window.width, window.height)

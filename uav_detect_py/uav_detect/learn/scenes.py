@@ -21,15 +21,22 @@ T = TypeVar("T")
 
 _LEAST_CONTRAST = 16.0
 """A drone that differs from what it covers by fewer grey levels is not taught."""
+_CUTOUT_SHARE = 0.7
 _SMALLEST_IN_CLUTTER = 28
 """Smaller drones cannot be told from clutter, so they go on calm backdrops."""
 
 
 class Scenes:
     def __init__(
-        self, rng: Generator, sprites: Sprites, photos: Sequence[Image], empty: Sequence[Image] = ()
+        self,
+        rng: Generator,
+        sprites: Sprites,
+        photos: Sequence[Image],
+        empty: Sequence[Image] = (),
+        cutouts: Sequence[Picture] = (),
     ) -> None:
-        """`empty` are frames from the data that hold no drone."""
+        """`empty` are frames from the data that hold no drone, and `cutouts` the data's drones."""
+        self.cutouts = cutouts
         self.rng, self.sprites, self._photos, self._empty = rng, sprites, photos, empty
         self._busy: deque[Image] = deque(maxlen=200)
         self._calm: deque[Image] = deque(maxlen=100)
@@ -60,7 +67,13 @@ class Scenes:
         calm = backdrops.sky if self.chance(0.65) else backdrops.curtain
         self._calm.append(calm(self.rng, 256, 256))
 
+    def cutout(self) -> Picture:
+        sprite = self.pick(self.cutouts)
+        return sprite.mirrored() if self.chance(0.5) else sprite
+
     def sprite(self, drone: bool) -> Picture:
+        if drone and self.cutouts and self.chance(_CUTOUT_SHARE):
+            return self.cutout()
         return self.pick(self.sprites.drones if drone else self.sprites.others)
 
     def _busy_place(self, reach: int) -> tuple[Image, int, int]:

@@ -8,12 +8,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from uav_detect.frame import Image
 from uav_detect.geometry.view import view_from_body
 from uav_detect.learn.pictures import Label, Picture
 from uav_detect.records import Appearance, Box
+from uav_detect.simulate.backdrops import smooth_noise
 from uav_detect.simulate.distractors import distractor
 from uav_detect.simulate.mesh import Mesh, Paint
-from uav_detect.simulate.multirotors import multirotor
+from uav_detect.simulate.multirotors import STYLES, multirotor, with_propellers
 from uav_detect.simulate.renderer import Renderer, random_finish
 
 _VIEWS_PER_MESH = 6
@@ -24,8 +26,10 @@ _FAINTEST_DISC = 0.12
 class Sprites:
     """Each sprite is a BGRA picture with one label. Old ones give way as new ones are drawn."""
 
-    def __init__(self, rng: Generator, meshes: Sequence[Mesh] = (), side: int = 160) -> None:
-        self._rng, self._meshes = rng, meshes
+    def __init__(
+        self, rng: Generator, meshes: Sequence[Mesh] = (), side: int = 160, varied: bool = False
+    ) -> None:
+        self._rng, self._meshes, self._varied = rng, meshes, varied
         self._renderer = Renderer(side)
         self.drones: deque[Picture] = deque(maxlen=6000)
         self.others: deque[Picture] = deque(maxlen=3000)
@@ -37,7 +41,12 @@ class Sprites:
         if kind < 0.25:
             stock, mesh = self.others, distractor(rng)
         elif kind < 0.3 and self._meshes:
-            stock, mesh = self.drones, self._meshes[int(rng.integers(len(self._meshes)))]
+            bare = self._meshes[int(rng.integers(len(self._meshes)))]
+            stock, mesh = self.drones, with_propellers(rng, bare)
+        elif self._varied and rng.random() < 0.8:
+            stock, mesh = self.drones, multirotor(rng, str(rng.choice(list(STYLES))))
+            assert mesh.extent is not None
+            mesh = mesh.fitted(mesh.extent * (*rng.uniform(0.85, 1.15, 2), rng.uniform(0.8, 1.6)))
         else:
             stock, mesh = self.drones, multirotor(rng)
         stock.extend(self.draw(mesh, stock is self.drones) for _ in range(_VIEWS_PER_MESH))
@@ -45,7 +54,7 @@ class Sprites:
     def draw(self, mesh: Mesh, drone: bool) -> Picture:
         """The mesh in new colours, from a new direction: mostly from the side, as labs see it."""
         rng = self._rng
-        steep = rng.random() < (0.25 if drone else 0.7)
+        steep = rng.random() < (0.7 if not drone else 0.5 if self._varied else 0.25)
         elevation = rng.uniform(-1.2, 1.3) if steep else rng.normal(0.03, 0.2)
         roll = float(np.clip(rng.normal(0, 0.3 if steep else 0.14), -1, 1))
         level = math.cos(elevation)
@@ -68,4 +77,16 @@ class Sprites:
         cutout = cv2.copyMakeBorder(
             image[top : top + height, left : left + width], 4, 4, 4, 4, cv2.BORDER_CONSTANT
         )
+        if self._varied and rng.random() < 0.6:
+            cutout = self._weathered(cutout)
         return Picture(cutout, (Label(box, look, drone).mapped(1, 1, 4 - left, 4 - top),))
+
+    def _weathered(self, cutout: Image) -> Image:
+        """With shadows and grain, so that flat paint does not become the mark of a drone."""
+        rng, (rows, columns) = self._rng, cutout.shape[:2]
+        shade = np.ones((rows, columns), np.float32)
+        for cell, strength in ((40, 0.3), (10, 0.2), (3, 0.15)):
+            noise = smooth_noise(rng, columns, rows, columns // cell + 1, rows // cell + 1)
+            shade += strength * rng.random() * noise
+        colours = np.clip(cutout[..., :3] * shade[..., None], 0, cutout[..., 3:])
+        return np.dstack([colours.astype(np.uint8), cutout[..., 3]])

@@ -3,9 +3,9 @@
 import ctypes
 import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -13,20 +13,14 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from uav_detect.errors import InputError
 from uav_detect.frame import Image
-from uav_detect.learn.lessons import Lesson, Teacher, search_lesson
+from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.scenes import Scenes
 from uav_detect.learn.sprites import Sprites
 from uav_detect.simulate.mesh import Mesh
 
+T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
-
-
-class Delivery(NamedTuple):
-    search: list[Lesson]
-    follow: list[Lesson]
-    wide: list[Picture]
-    """Scenes in which to look for mistakes."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +31,9 @@ class Material:
     photos: Sequence[Image]
     meshes: Sequence[Mesh]
     real_share: float
+    varied: bool = False
+    """Whether to render drones as unlike as photos show them, or mostly as a lab's camera does."""
+    cutouts: Sequence[Picture] = ()
 
 
 def _teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
@@ -45,15 +42,23 @@ def _teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
         for picture in material.pictures
         if min(picture.image.shape[:2]) > 300 and all(x.drone is False for x in picture.labels)
     ]
-    scenes = Scenes(rng, Sprites(rng, material.meshes), material.photos, empty)
+    scenes = Scenes(
+        rng,
+        Sprites(rng, material.meshes, varied=material.varied),
+        material.photos,
+        empty,
+        material.cutouts,
+    )
     return Teacher(scenes, material.pictures, material.real_share)
 
 
-class _Deliveries(IterableDataset[Delivery | InputError]):
-    def __init__(self, material: Material, seed: int) -> None:
-        self._material, self._seed = material, seed
+class _Deliveries(IterableDataset[T | InputError]):
+    def __init__(
+        self, deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int
+    ) -> None:
+        self._deal, self._material, self._seed = deal, material, seed
 
-    def __iter__(self) -> Iterator[Delivery | InputError]:
+    def __iter__(self) -> Iterator[T | InputError]:
         worker = get_worker_info()
         # If training is killed, PyTorch's worker waits for ever to hand over its last delivery.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -66,23 +71,22 @@ class _Deliveries(IterableDataset[Delivery | InputError]):
         except InputError as error:
             yield error
             return
-        while True:
+        for delivery in self._deal(teacher):
+            yield delivery
             teacher.renew()
-            yield Delivery(
-                [search_lesson(teacher.search_scene()) for _ in range(24)],
-                [teacher.follow_lesson() for _ in range(84)],
-                [teacher.wide_scene() for _ in range(5)],
-            )
 
 
 def _unchanged(item: object) -> object:
     return item
 
 
-def deliveries(material: Material, seed: int, workers: int) -> Iterator[Delivery]:
+def deliveries(
+    deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int, workers: int
+) -> Iterator[T]:
+    """Whatever `deal` yields, from each of some processes."""
     # Forked, so that workers share the pictures. OpenGL starts only after the fork.
     loader = DataLoader(
-        _Deliveries(material, seed),
+        _Deliveries(deal, material, seed),
         None,
         num_workers=workers,
         collate_fn=_unchanged,

@@ -13,6 +13,8 @@ from uav_detect.errors import InputError
 from uav_detect.io.results import replacing
 
 _CHECKPOINT_EVERY_S = 60.0
+_LARGEST_FOR_MUON = 1_000_000
+"""On larger kernels its step would take longer than the gradient does."""
 
 
 class Course(Protocol):
@@ -43,7 +45,11 @@ class _Optimiser:
 
     def __init__(self, network: nn.Module) -> None:
         learnt = [p for p in network.parameters() if p.requires_grad]
-        self._kernels = [p for p in learnt if p.ndim == 4 and min(p.shape[:2]) >= 32]
+        self._kernels = [
+            p
+            for p in learnt
+            if p.ndim == 4 and min(p.shape[:2]) >= 32 and p.numel() < _LARGEST_FOR_MUON
+        ]
         self._matrices = [nn.Parameter(_as_matrix(p.data)) for p in self._kernels]
         rest = [p for p in learnt if not any(p is kernel for kernel in self._kernels)]
         self.parts: tuple[torch.optim.Optimizer, ...] = (

@@ -11,7 +11,7 @@ from uav_detect.frame import Image
 from uav_detect.records import Array
 
 
-def _noise(rng: Generator, width: int, height: int, across: int, down: int) -> Array:
+def smooth_noise(rng: Generator, width: int, height: int, across: int, down: int) -> Array:
     coarse = rng.standard_normal((down + 1, across + 1), np.float32)
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
@@ -24,14 +24,14 @@ def sky(rng: Generator, width: int, height: int) -> Image:
     blue = (
         rng.uniform((150, 110, 50), (255, 200, 150)) if rng.random() < 0.6 else rng.uniform(90, 240)
     )
-    clouds = sum(_noise(rng, width, height, 2**n, 2**n) / 1.9**n for n in range(1, 7))
+    clouds = sum(smooth_noise(rng, width, height, 2**n, 2**n) / 1.9**n for n in range(1, 7))
     cover = np.clip(clouds * rng.uniform(0, 1.5) + rng.uniform(-0.3, 0.5), 0, 1)[..., None]
     return _bytes((blue * np.ones(3)) * (1 - cover) + rng.uniform(150, 255) * cover)
 
 
 def curtain(rng: Generator, width: int, height: int) -> Image:
-    folds = _noise(rng, width, height, max(int(width / rng.uniform(8, 40)), 1), 1)
-    shade = 1 + rng.uniform(0.02, 0.09) * folds + 0.04 * _noise(rng, width, height, 2, 2)
+    folds = smooth_noise(rng, width, height, max(int(width / rng.uniform(8, 40)), 1), 1)
+    shade = 1 + rng.uniform(0.02, 0.09) * folds + 0.04 * smooth_noise(rng, width, height, 2, 2)
     return _bytes(shade[..., None] * (rng.uniform(170, 230) + rng.uniform(-6, 6, 3)))
 
 
@@ -100,7 +100,11 @@ def clutter(rng: Generator, width: int, height: int, photos: Sequence[Image] = (
             _fill_from(rng, image, outline, photos[int(rng.integers(len(photos)))])
         else:
             cv2.fillPoly(image, [outline], colour, cv2.LINE_AA)
-    shade = 1 + 0.12 * _noise(rng, width, height, 6, 6) + 0.03 * _noise(rng, width, height, 60, 60)
+    shade = (
+        1
+        + 0.12 * smooth_noise(rng, width, height, 6, 6)
+        + 0.03 * smooth_noise(rng, width, height, 60, 60)
+    )
     return cv2.GaussianBlur(_bytes(image * shade[..., None]), (0, 0), rng.uniform(0.4, 1.0))
 
 

@@ -39,6 +39,8 @@ class Mesh:
     """An airframe's length, width and height, with the discs that its propellers sweep."""
     fourfold: bool = False
     """Whether it has four rotors, one in each corner, so that its yaw has a meaning."""
+    hubs: Array | None = None
+    """Where propellers belong that the mesh lacks."""
 
     def fitted(self, extent: Point) -> "Mesh":
         """This airframe stretched to a length, width and height."""

@@ -1,6 +1,8 @@
 """Airframes from mesh files: one to a file, or one to a sub-folder."""
 
+import itertools
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +24,22 @@ def _coarsened(vertices: Array, faces: Array) -> tuple[Array, Array]:
     return vertices[first], faces[(np.diff(faces, axis=1) > 0).all(axis=1)]
 
 
+def _hubs(vertices: Array) -> Array:
+    """The top of the far end of each of four arms, in an X."""
+    hubs = []
+    for signs in itertools.product((-1, 1), repeat=2):
+        out = (vertices[:, :2] / np.abs(vertices[:, :2]).max(axis=0) * signs).min(axis=1)
+        end = vertices[out > 0.75 * out.max()]
+        hubs.append(end[end[:, 2] >= np.quantile(end[:, 2], 0.9)].mean(axis=0))
+    return np.array(hubs)
+
+
 def read_mesh(path: Path) -> Mesh:
-    """A z-up airframe. Of a folder, the largest file is taken: the rest are loose propellers."""
+    """A z-up airframe. Of a folder, the largest file is taken.
+
+    Simulators keep propellers in files of their own, which do not say where they go. Where the
+    folder has such files, the mesh gets `hubs`, for `with_propellers`.
+    """
     files = (
         [path] if path.is_file() else [p for p in path.rglob("*") if p.suffix.lower() in _SUFFIXES]
     )
@@ -41,7 +57,8 @@ def read_mesh(path: Path) -> Mesh:
     zones = np.digitize(out / out.max(), (1 / math.e, 0.6))
     paints = np.array([Paint.BODY, Paint.FRAME, Paint.BLADE])[zones]
     # A file does not say where its propellers sweep, so it gives no extent to learn scale from.
-    return Mesh(vertices, faces, paints)
+    loose = any(re.search("prop|rotor|blade", x.stem.lower()) for x in files if x != file)
+    return Mesh(vertices, faces, paints, hubs=_hubs(vertices) if loose else None)
 
 
 def read_meshes(paths: list[Path]) -> list[Mesh]:

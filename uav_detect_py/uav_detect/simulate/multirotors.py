@@ -262,3 +262,25 @@ def multirotor(rng: Generator, style: str | None = None) -> Mesh:
         draft.markers()
     reach = np.array([draft.radius, draft.radius, 0.0])
     return draft.solids.mesh(np.concatenate([hubs + reach, hubs - reach]), rotors == 4)
+
+
+def with_propellers(rng: Generator, bare: Mesh) -> Mesh:
+    """The mesh with new propellers, still or blurred, on any hubs that lack them."""
+    if bare.hubs is None:
+        return bare
+    unit = float(np.ptp(bare.hubs[:, :2], axis=0).min()) / 2
+    draft = _Draft(rng, Builder(), bare.hubs / unit, rng.uniform(0.8, 0.95))
+    draft.propellers()
+    reach = np.array([draft.radius, draft.radius, 0.0])
+    swept = np.concatenate([draft.hubs + reach, draft.hubs - reach, bare.vertices / unit])
+    # Everything is centred on what is swept, which holds the blades but for their thickness.
+    blades = draft.solids.mesh(swept)
+    assert blades.extent is not None
+    body = bare.vertices - unit * (swept.min(axis=0) + swept.max(axis=0)) / 2
+    return Mesh(
+        np.concatenate([body, blades.vertices * unit]),
+        np.concatenate([bare.faces, blades.faces + len(body)]),
+        np.concatenate([bare.paints, blades.paints]),
+        blades.extent * unit,
+        fourfold=True,
+    )

@@ -18,7 +18,7 @@ from uav_detect.io.images import jpeg
 from uav_detect.io.sources import read_picture
 from uav_detect.simulate.flights import MOUNT, PATTERNS, Flight
 from uav_detect.simulate.mesh import Mesh
-from uav_detect.simulate.multirotors import multirotor
+from uav_detect.simulate.multirotors import multirotor, with_propellers
 from uav_detect.simulate.renderer import random_finish
 from uav_detect.simulate.stage import BACKDROPS, Stage, procedural_backdrop
 
@@ -94,7 +94,7 @@ def protocol(name: str, base: Take) -> dict[str, Take]:
 def _stage(take: Take) -> tuple[Stage, Flight]:
     looks, rng = np.random.default_rng(take.airframe_seed), np.random.default_rng(take.seed)
     airframe, camera = take.airframe, take.lens.camera(take.rectified)
-    mesh = take.mesh or multirotor(looks, take.style)
+    mesh = with_propellers(looks, take.mesh) if take.mesh else multirotor(looks, take.style)
     if mesh.extent is None:
         mesh = replace(mesh, extent=np.ptp(mesh.vertices, axis=0))
     mesh = mesh.fitted((airframe.length, airframe.width, airframe.height))
