@@ -41,6 +41,7 @@ setup(
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {GPU_PLATFORM}"],
         "simulate": SIMULATE,
+        "study": ["distributed>=2024.8"],
         "train": [*SIMULATE, "timm>=1.0.15", "torch>=2.10", "torchvision>=0.25"],
     },
     entry_points={

@@ -12,6 +12,7 @@ from uav_detect.geometry.locator import Locator, Moment, Sight
 from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 from uav_detect.timeline import Step, Timeline
+from uav_detect.track import frame_limit
 from uav_detect.track.boxes import BoxTracker
 from uav_detect.track.tracker import open_tracker
 
@@ -37,6 +38,12 @@ class Finder:
         self.model, self.settings = model, settings
         self._timeline, self._size = Timeline(), (0, 0)
         self._tracker = open_tracker(model, settings)
+        self.name = model.name + f"+{settings.tracker}" * (settings.tracker in frame_limit.NAMES)
+        """Whose boxes these are."""
+
+    @property
+    def restarted(self) -> bool:
+        return self._tracker.restarted
 
     def update(
         self, frame: Frame, deliver: Callable[[list[Observation]], None] = lambda _: None

@@ -1,20 +1,57 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
 from uav_detect import offline
 from uav_detect.cli import options
-from uav_detect.cli.recording import open_recording
+from uav_detect.cli.recording import Recording, open_recording
 from uav_detect.cli.terminal import console
 from uav_detect.errors import InputError
-from uav_detect.evaluate.errors import RESULTS, Errors
+from uav_detect.evaluate.boxes import Match
+from uav_detect.evaluate.decision import Weights
+from uav_detect.evaluate.document import shown
+from uav_detect.evaluate.errors import RESULTS, summary
 from uav_detect.evaluate.report import write_report
-from uav_detect.evaluate.truth import load_truth
+from uav_detect.evaluate.scoring import Reference, score, wants_positions
+from uav_detect.evaluate.truth import Truth, load_truth
+from uav_detect.io.parameter_files import load_airframe
 from uav_detect.io.results import results
+from uav_detect.io.sources import open_source
 from uav_detect.io.truth_files import Clock
+from uav_detect.learn.frame_labels import holds_boxes_alone, read_labels
 from uav_detect.settings import Settings
+
+
+def _weights(text: str) -> Weights:
+    try:
+        return Weights(**dict(zip(Weights.model_fields, map(float, text.split(",")), strict=True)))
+    except (ValueError, ValidationError) as error:
+        raise InputError(f"--weights is {text}; it takes three numbers, none below zero") from error
+
+
+def _started(
+    found: Iterable[offline.Result],
+    recording: Recording,
+    truth: Truth,
+    start_s: float | None,
+    notes: list[str],
+) -> Iterator[offline.Result]:
+    """Sets the clock of an export that has none."""
+    kept = [x.without_pixels() for x in found]
+    if start_s is None:
+        from uav_detect.calibrate.procedure import export_start
+
+        start_s = export_start(kept, recording.lenses, truth, recording.settings)
+        notes.append(
+            "The export has no clock. By a fit to this flight's motion, the first frame "
+            f"is {start_s:.3f} s into it."
+        )
+    truth.rig.offset_ns = round(start_s * 1e9) - kept[0].shot.stamp_ns
+    return iter(kept)
 
 
 @options.with_settings("detector", "geometry", "vicon")
@@ -28,6 +65,19 @@ def evaluate(
         float | None,
         typer.Option(help="Seconds into a Vicon export at the first frame used. Default: fitted."),
     ] = None,
+    labels: Annotated[
+        Path | None,
+        typer.Option(
+            help="True boxes: MOT's gt.txt, or a YOLO, VOC or COCO folder.", metavar="PATH"
+        ),
+    ] = None,
+    match: Annotated[
+        Match, typer.Option(help="A hit has an IoU above 0.6, or its centre inside a loose label.")
+    ] = "iou",
+    weights: Annotated[
+        str, typer.Option(help="Of efficiency, accuracy and consistency, in the decision matrix.")
+    ] = ",".join(str(x) for _, x in Weights()),
+    report: Annotated[bool, typer.Option(help="Write the page and its plots too.")] = True,
     topic: options.Topic = "",
     fps: options.Fps = None,
     start: options.Start = 0,
@@ -35,60 +85,48 @@ def evaluate(
     smooth: options.Smooth = False,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Track, and score against motion capture. Writes metrics.json, frames.csv and report.html."""
-    notes = []
+    """Track, and score against motion capture or labels. Writes metrics.json and report.html."""
+    notes, shares = [], _weights(weights)
     if settings.world_frame:
         notes.append(f"The filter used the camera's own pose in {settings.world_frame}.")
     if smooth:
         notes.append("Positions are smoothed: each uses later frames too.")
-    with (
-        open_recording(bag, boxes, truth, topic, fps, settings) as recording,
-        results(out, RESULTS, overwrite) as folder,
-    ):
-        reference = load_truth(recording.source, truth, settings)
+    if truth and not labels and holds_boxes_alone(truth):
+        truth, labels = None, truth
+    with ExitStack() as stack:
+        recording = stack.enter_context(open_recording(bag, boxes, truth, topic, fps, settings))
+        folder, source = stack.enter_context(results(out, RESULTS, overwrite)), recording.source
+        drawn = read_labels(labels, Path(bag or ""), settings.classes) if labels else None
+        reference = Reference(labels=drawn, match=match)
         found: Iterable[offline.Result] = recording.observed(start, end, "Evaluating")
-        if reference.clock is Clock.NONE:
-            found = [x.without_pixels() for x in found]
-            if truth_start is None:
-                from uav_detect.calibrate.procedure import export_start
-
-                truth_start = export_start(found, recording.lenses, reference, settings)
-                notes.append(
-                    "The export has no clock. By a fit to this flight's motion, the first frame "
-                    f"is {truth_start:.3f} s into it."
-                )
-            reference.rig.offset_ns = round(truth_start * 1e9) - found[0].shot.stamp_ns
-        found = offline.located(found, recording.lenses, settings, reference.rig)
-        errors, valid, detector = Errors(keep_frames=True), 0, ""
-        for result in offline.smoothed(found) if smooth else found:
-            assert result.camera
-            pose, shot, detector = reference.at(result.shot), result.shot, result.detector
-            valid += pose is not None
-            errors.add(
-                shot.number,
-                shot.stamp_ns,
-                result.main,
-                None if pose is None else pose[:3, 3],
-                result.camera,
-            )
-        if not valid:
-            raise InputError(
-                "the motion capture covers none of the frames' stamps; if the clocks differ, "
-                "set --time-offset, or run `uav-detect calibrate`"
-            )
-        if not errors.in_view:
-            raise InputError(
-                "by the motion capture, the target is never in view; the camera's frame must be "
-                "an optical one "
-                "(z forward, x right), or run `uav-detect calibrate` to find the mount"
-            )
+        if wants_positions(source, truth, drawn, settings):
+            poses = load_truth(source, truth, settings)
+            recording.lenses.required()
+            reference = Reference(poses, load_airframe(settings), drawn, match)
+            if poses.clock is Clock.NONE:
+                found = _started(found, recording, poses, truth_start, notes)
+            found = offline.located(found, recording.lenses, settings, poses.rig)
+            found = offline.smoothed(found) if smooth else found
+        scored = score(found, reference)
         about = {
             "recording": Path(bag or boxes or "").name,
-            "detector": boxes.name if boxes else detector,
+            "detector": boxes.name if boxes else scored.detector,
+            **({} if boxes else {"tracker": settings.tracker}),
+            **({"estimator": settings.estimator} if reference.truth else {}),
+            **({"labels": labels.name, "match": match} if labels else {}),
         }
-        write_report(
-            folder, errors, about | {"estimator": settings.estimator} | settings.changed(), notes
-        )
+        again = bag and report and not source.live
+        shots = stack.enter_context(open_source(str(bag), topic, fps)).shots if again else ()
+        write_report(folder, scored, about | settings.changed(), notes, shots, shares, report)
     for note in notes:
         console.print(note)
-    print(f"{errors.summary()}\nWrote {out / 'report.html'}")
+    if reference.truth:
+        print(summary(scored.metrics))
+    if labels:
+        figures = scored.metrics["boxes"]
+        print(
+            ", ".join(
+                f"{x} {shown(figures[x], 3)}" for x in ("f_score", "precision", "recall", "ap50")
+            )
+        )
+    print(f"Wrote {out / ('report.html' if report else 'metrics.json')}")

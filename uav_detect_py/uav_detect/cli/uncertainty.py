@@ -9,8 +9,10 @@ import typer
 
 from uav_detect.cli import options
 from uav_detect.errors import InputError
-from uav_detect.evaluate import plots
 from uav_detect.evaluate import uncertainty as analysis
+from uav_detect.evaluate.document import svg_of
+from uav_detect.evaluate.position_plots import by_range
+from uav_detect.evaluate.style import styled
 from uav_detect.geometry.camera import Camera
 from uav_detect.io.calibration_files import read_calibration
 from uav_detect.io.parameter_files import load_airframe
@@ -142,9 +144,9 @@ def uncertainty(
             )
             found["error_by_range"] = analysis.error_by_range(budget, settings, rng)
             title = f"One frame's expected error from a box alone, by {settings.estimator}"
-            (folder / "error_by_range.svg").write_text(
-                plots.by_range(found["error_by_range"], title), "utf-8"
-            )
+            with styled():
+                drawing = svg_of(by_range(found["error_by_range"], title))
+            (folder / "error_by_range.svg").write_text(drawing, "utf-8")
         (folder / "uncertainty.json").write_text(json.dumps(found, indent=2) + "\n")
     print(
         "\nOne measurement is off by about its sd. The se and the intervals are of the mean of "

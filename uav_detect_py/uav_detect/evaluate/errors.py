@@ -2,6 +2,8 @@
 
 import math
 from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from uav_detect.records import INSIDE_95, Array, Target
 
 AXES = ("side", "height", "depth")
 RESULTS = ("metrics.json", "frames.csv", "report.html")
+PERCENTILES = (50, 95, 99)
 COLUMNS = (
     "frame",
     "in_view",
@@ -30,12 +33,59 @@ COLUMNS = (
 _NONE = (math.nan,) * 3
 
 
+@dataclass(frozen=True)
+class Flight:
+    """Every frame of one recording. What a frame lacks is NaN."""
+
+    stamps_ns: Array
+    table: Array
+    """A row of COLUMNS for each frame."""
+    places: Array
+    """Where the truth lies in the image, in shares of its width and height."""
+
+    def column(self, name: str, count: int | None = None) -> Array:
+        at = COLUMNS.index(name)
+        return self.table[:, at : at + count] if count else self.table[:, at]
+
+    @property
+    def estimate(self) -> Array:
+        return self.column("x", 3)
+
+    @property
+    def truth(self) -> Array:
+        return self.column("truth_x", 3)
+
+    @property
+    def error(self) -> Array:
+        return np.asarray(self.estimate - self.truth)
+
+    @property
+    def scored(self) -> Array:
+        return np.asarray(np.isfinite(self.column("x") + self.column("truth_x")))
+
+    @property
+    def seconds(self) -> Array:
+        return np.asarray((self.stamps_ns - self.stamps_ns[0]) / 1e9)
+
+
+def percentiles(flights: Sequence[Flight]) -> dict[str, dict[str, float]]:
+    """Of the size of the error, along each axis and in 3D."""
+    errors = np.concatenate([x.error[x.scored] for x in flights])
+    sizes = dict(zip(AXES, np.abs(errors.T), strict=True)) | {
+        "distance": np.linalg.norm(errors, axis=1)
+    }
+    return {
+        str(n): {name: float(np.percentile(x, n)) for name, x in sizes.items() if len(x)}
+        for n in PERCENTILES
+    }
+
+
 class Errors:
     """Scores the main target. Predictions count in the error, but not as captures."""
 
     def __init__(self, keep_frames: bool) -> None:
         self._keep_frames = keep_frames
-        self.stamps_ns, self._rows = array("q"), array("d")
+        self._stamps_ns, self._rows = array("q"), array("d")
         self.frames = self.in_view = self.captured = self.scored = self._inside = 0
         self._sum, self._squares = np.zeros(3), np.zeros(3)
 
@@ -46,6 +96,7 @@ class Errors:
         in_view = truth is not None and camera.sees(truth)
         measured = target is not None and target.measured
         self.frames += 1
+        self._camera = camera
         self.in_view += in_view
         self.captured += in_view and measured
         error, distance = None, math.nan
@@ -57,7 +108,7 @@ class Errors:
             self._sum += error
             self._squares += error * error
         if self._keep_frames:
-            self.stamps_ns.append(stamp_ns)
+            self._stamps_ns.append(stamp_ns)
             self._rows.extend((frame, in_view, measured, target.observation.id if target else 0))
             self._rows.extend(target.position if target else _NONE)
             self._rows.extend(_NONE if truth is None else truth)
@@ -65,9 +116,15 @@ class Errors:
             self._rows.append(math.sqrt(max(distance, 0)))
         return error
 
-    def table(self) -> Array:
-        """A row of COLUMNS for each frame."""
-        return np.array(self._rows).reshape(-1, len(COLUMNS))
+    def flight(self) -> Flight:
+        """Shares this object's memory, so nothing more can be added."""
+        table = np.frombuffer(self._rows).reshape(-1, len(COLUMNS))
+        flight = Flight(np.array(self._stamps_ns), table, np.full((len(table), 2), np.nan))
+        camera, rows = self._camera, np.flatnonzero(flight.column("in_view"))
+        # OpenCV works out a large Jacobian for every point that it is given.
+        for part in np.split(rows, range(1000, len(rows), 1000)) if len(rows) else ():
+            flight.places[part] = camera.project(flight.truth[part]) / (camera.width, camera.height)
+        return flight
 
     def metrics(self) -> dict[str, Any]:
         """Lengths are in metres. A figure that no frame gives is None."""
@@ -89,13 +146,15 @@ class Errors:
         }
 
     def summary(self) -> str:
-        metrics = self.metrics()
-        captured = f"captured {self.captured} of {self.in_view} frames in view"
-        if not self.scored:
-            return f"no frame has both an estimate and its truth; {captured}"
-        rms = {name: f"{100 * value:.1f}" for name, value in metrics["rms"].items()}
-        axes = ", ".join(f"{axis} {rms[axis]}" for axis in AXES)
-        return (
-            f"RMS error {rms['mean']} cm, the mean of {axes}; {rms['distance']} cm in 3D; "
-            f"{captured}"
-        )
+        return summary(self.metrics())
+
+
+def summary(metrics: dict[str, Any]) -> str:
+    captured = (
+        f"captured {metrics['frames_captured']} of {metrics['frames_in_view']} frames in view"
+    )
+    if not metrics["frames_scored"]:
+        return f"no frame has both an estimate and its truth; {captured}"
+    rms = {name: f"{100 * value:.1f}" for name, value in metrics["rms"].items()}
+    axes = ", ".join(f"{axis} {rms[axis]}" for axis in AXES)
+    return f"RMS error {rms['mean']} cm, the mean of {axes}; {rms['distance']} cm in 3D; {captured}"

@@ -14,7 +14,8 @@ import cv2
 import numpy as np
 
 from uav_detect.geometry.airframe import Airframe
-from uav_detect.records import Array
+from uav_detect.geometry.camera import Camera
+from uav_detect.records import Array, Box
 
 _TILTS = np.array([0.02, 0.05, 0.1, 0.25])
 """The spread of tilt, in radians, in each style of flight from hovering to agile."""
@@ -100,3 +101,12 @@ def fit(normals: Array, reach: Array, sigmas: Array, prior: Array | float = 1.0)
     position = positions @ weights
     offsets = positions - position[:, None]
     return OutlineFit(position, (offsets * weights) @ offsets.T, noise, weights)
+
+
+def outline_box(camera_from_airframe: Array, camera: Camera, airframe: Airframe) -> Box | None:
+    """None where the airframe's centre is out of view, or it is too close to be drawn."""
+    centre = camera_from_airframe[:3, 3]
+    points = airframe.outline @ camera_from_airframe[:3, :3].T + centre
+    if not camera.sees(centre) or points[:, 2].min() < 0.2 * airframe.size:
+        return None
+    return Box.bounding(camera.project(points))

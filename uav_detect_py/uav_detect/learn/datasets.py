@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 
 from uav_detect.errors import InputError
-from uav_detect.frame import Image, Window
+from uav_detect.frame import Image, Window, size_of
 from uav_detect.io.sources import PICTURE_SUFFIXES, read_picture
 from uav_detect.learn.annotations import Annotated, read_annotations
 from uav_detect.learn.clips import read_clips
@@ -27,7 +27,7 @@ def _skip(reason: str) -> None:
     _log.warning("skipped %s", reason)
 
 
-def _drone_classes(found: Sequence[Annotated], named: Sequence[str], root: Path) -> set[str]:
+def drone_classes(found: Sequence[Annotated], named: Sequence[str], root: Path) -> set[str]:
     present = {thing.name for entry in found for thing in entry.things}
     drones = {
         x for x in present if (x.lower() in map(str.lower, named) if named else _DRONE.search(x))
@@ -39,9 +39,7 @@ def _drone_classes(found: Sequence[Annotated], named: Sequence[str], root: Path)
     return drones or present
 
 
-def _picture(entry: Annotated, drones: set[str]) -> Picture:
-    image = read_picture(entry.image)
-    height, width = image.shape[:2]
+def picture_labels(entry: Annotated, drones: set[str], width: int, height: int) -> list[Label]:
     labels = []
     for thing in entry.things:
         zoom_x, zoom_y = (width, height) if entry.normalised else (1, 1)
@@ -49,19 +47,20 @@ def _picture(entry: Annotated, drones: set[str]) -> Picture:
         if not box.clipped(width, height).area:
             raise InputError(f"{entry.image}: a box lies outside the picture")
         labels.append(Label(box, thing.appearance, None if thing.ignored else thing.name in drones))
-    return Picture(image, tuple(labels))
+    return labels
 
 
 def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, list[Picture]]]:
     """Each picture's recording, whether the data set holds it out, and the parts worth keeping."""
     found = read_annotations(root, _skip)
-    drones = _drone_classes(found, classes, root)
+    drones = drone_classes(found, classes, root)
     chosen = found[:: -(-len(found) // _MOST_PICTURES)]
     if len(chosen) < len(found):
         _log.info("%s: using %d of its %d pictures, evenly spaced", root, len(chosen), len(found))
     for index, entry in enumerate(chosen):
         try:
-            picture = _picture(entry, drones)
+            image = read_picture(entry.image)
+            picture = Picture(image, tuple(picture_labels(entry, drones, *size_of(image))))
         except (InputError, OSError) as error:
             _skip(str(error))
             continue

@@ -11,6 +11,7 @@ import numpy as np
 from uav_detect.frame import Image, Window, cut
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Camera
+from uav_detect.geometry.outline import outline_box
 from uav_detect.geometry.view import attitude_in_view, view_at
 from uav_detect.io.images import jpeg
 from uav_detect.learn.annotations import OWN_KEY
@@ -22,15 +23,13 @@ _TILE, _ACROSS, _DOWN = 192, 8, 6
 
 
 def label_of(camera_from_airframe: Array, camera: Camera, airframe: Airframe) -> Label | None:
-    """None where the target's centre is out of view, or it is too close to be drawn."""
     rotation, centre = camera_from_airframe[:3, :3], camera_from_airframe[:3, 3]
-    outline = airframe.outline @ rotation.T + centre
-    if not camera.sees(centre) or outline[:, 2].min() < 0.2 * airframe.size:
+    if (box := outline_box(camera_from_airframe, camera, airframe)) is None:
         return None
     pixel, view, pixel_angle = view_at(camera, centre)
     scale = airframe.size / (float(np.linalg.norm(centre)) * pixel_angle)
     look = Appearance(*pixel.tolist(), scale, *attitude_in_view(view.T @ rotation))  # type: ignore[call-arg]
-    return Label(Box.bounding(camera.project(outline)), look)
+    return Label(box, look)
 
 
 def _tile(image: Image, label: Label, caption: str) -> Image:

@@ -129,11 +129,13 @@ class Evaluator(Stage):
         self.get_logger().info(f"Summary of {errors.frames} frames: {errors.summary()}")
         if self.settings.report_dir:
             from uav_detect.evaluate.report import write_report
+            from uav_detect.evaluate.scoring import Score
 
             out = Path(self.settings.report_dir)
             try:
                 with results(out, RESULTS, False) as folder:
-                    write_report(folder, errors, {"recording": f"live, in {self.get_namespace()}"})
+                    score = Score(errors.metrics(), errors.flight())
+                    write_report(folder, score, {"recording": f"live, in {self.get_namespace()}"})
                 self.get_logger().info(f"Wrote {out / 'report.html'}")
             except (InputError, OSError) as error:
                 self.get_logger().error(f"cannot write the report: {error}")

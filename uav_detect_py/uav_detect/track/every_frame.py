@@ -10,6 +10,8 @@ from uav_detect.track.boxes import BoxTracker
 
 
 class EveryFrameTracker:
+    restarted = False
+
     def __init__(self, model: Detector, coasts: bool) -> None:
         self._model, self._coasts, self._ids = model, coasts, itertools.count(1)
         self.reset()

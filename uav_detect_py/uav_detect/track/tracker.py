@@ -6,11 +6,15 @@ from uav_detect.detect.detector import Detector
 from uav_detect.frame import Frame
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
+from uav_detect.track import frame_limit
 from uav_detect.track.every_frame import EveryFrameTracker
 from uav_detect.track.window import WindowTracker
 
 
 class Tracker(Protocol):
+    restarted: bool
+    """Whether the last frame was searched in order to start the tracker."""
+
     def update(self, frame: Frame, settings: Settings) -> list[Observation]:
         """The frame's drones, as soon as they are known. `finish` must follow."""
 
@@ -26,4 +30,6 @@ def open_tracker(model: Detector, settings: Settings) -> Tracker:
 
     if settings.tracker == "window" and isinstance(model, DroneModel):
         return WindowTracker(model)
+    if settings.tracker in frame_limit.NAMES:
+        return frame_limit.FrameLimitTracker(model, settings)
     return EveryFrameTracker(model, coasts=settings.tracker == "window")

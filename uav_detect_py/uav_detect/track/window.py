@@ -34,10 +34,10 @@ class WindowTracker:
     def reset(self) -> None:
         self._tracks: list[Candidate] = []
         self._sweep: Iterator[list[Window]] | None = None
-        self._last_ns, self._unfinished = 0, False
+        self._last_ns, self._unfinished, self.restarted = 0, False, True
 
     def update(self, frame: Frame, settings: Settings) -> list[Observation]:
-        now = frame.stamp_ns
+        now, self.restarted = frame.stamp_ns, self._sweep is None
         drones = [track for track in self._followed(now, settings) if track.believed]
         self._follow(drones, self._model.examine(frame, _windows(drones, now)), frame)
         self._unfinished = True

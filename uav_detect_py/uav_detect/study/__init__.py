@@ -1,0 +1,1 @@
+"""Many detectors, trackers and recordings, crossed and compared."""
