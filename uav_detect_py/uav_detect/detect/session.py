@@ -3,8 +3,10 @@
 import ctypes
 import hashlib
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import onnx
 import onnxruntime
@@ -15,15 +17,22 @@ from uav_detect.records import Array
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 _MOST_SHAPES = 64
+_Opened = TypeVar("_Opened")
 
 
 def read_onnx(path: Path) -> onnx.ModelProto:
     try:
-        model = onnx.load(path, format="protobuf")
-    except (DecodeError, onnx.checker.ValidationError) as error:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    except DecodeError as error:
         raise InputError(f"{path} is not an ONNX model, or is cut short ({error})") from error
     if not model.graph.node or not model.opset_import:
         raise InputError(f"{path} is not an ONNX model, or is cut short (it holds no graph)")
+    try:
+        onnx.load_external_data_for_model(model, str(path.absolute().parent))
+    except (onnx.checker.ValidationError, ValueError, OSError) as error:
+        raise InputError(
+            f"{path} keeps its weights in another file, which must be whole and beside it: {error}"
+        ) from error
     return model
 
 
@@ -36,6 +45,16 @@ def why_no_gpu() -> str | None:
     except OSError:
         return "no NVIDIA driver is installed (libcuda.so.1 is missing)"
     return f"the NVIDIA driver finds no usable GPU (CUDA error {status})" if status else None
+
+
+def on_device(device: str, open_on: Callable[[str], _Opened]) -> tuple[_Opened, str]:
+    """Only `auto` may settle for the CPU. The text then says why, as the end of a sentence."""
+    if device != "auto":
+        return open_on(device), ""
+    try:
+        return open_on("cuda"), ""
+    except InputError as error:
+        return open_on("cpu"), f"; {error}"
 
 
 def _providers(device: str, model: bytes) -> list[tuple[str, dict[str, Any]]]:
@@ -104,11 +123,17 @@ class Session:
             ("cpu", 0) if self.provider == CPU else ("cuda", providers[0][1]["device_id"])
         )
         self._bound: dict[object, tuple[Any, list[Any]]] = {}
+        self.seconds = 0.0
+        """How long the last `run` took."""
 
     def run(self, *inputs: Array) -> list[Array]:
-        if self.provider != CPU:
-            return self.run_bound(*inputs)
-        return list(self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True))))
+        began = time.perf_counter()
+        if self.provider == CPU:
+            outputs = self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
+        else:
+            outputs = self.run_bound(*inputs)
+        self.seconds = time.perf_counter() - began
+        return list(outputs)
 
     def run_bound(self, *inputs: Array) -> list[Array]:
         """Through input buffers that stay on the device. A stream uses only a few shapes."""
@@ -127,6 +152,7 @@ class Session:
         for name, buffer, values in zip(self._inputs, buffers, inputs, strict=True):
             buffer.update_inplace(values)
             binding.bind_ortvalue_input(name, buffer)
+        # Bound afresh each time, or an output would have to keep the last run's number of boxes.
         for name in self._outputs:
             binding.bind_output(name, "cpu")
         self._session.run_with_iobinding(binding)

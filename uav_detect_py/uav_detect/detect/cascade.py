@@ -1,0 +1,55 @@
+"""An OpenCV cascade of Haar or LBP features."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uav_detect.detect.feed import Feed, checked_size
+from uav_detect.detect.network import model_name, use_opencv
+from uav_detect.errors import InputError
+from uav_detect.frame import Frame
+from uav_detect.records import Box, Observation
+from uav_detect.settings import Settings
+
+_ZOOM_STEP = 1.1
+_NEIGHBOURS = 3
+"""A box needs more windows than this to agree on it."""
+
+
+class Cascade:
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self.provider, self._cascade = use_opencv(path, settings), cv2.CascadeClassifier()
+        self._feed = Feed(size=checked_size(settings.input_size, "input_size"))
+        self.name = model_name(path, path.read_bytes(), repr(self._feed.size).encode())
+        try:
+            loaded = self._cascade.load(str(path))
+        except cv2.error:
+            loaded = False
+        if not loaded:
+            raise InputError(
+                f"{path} is not a Haar or LBP cascade, or is cut short; name the cascade.xml that "
+                "opencv_traincascade writes"
+            )
+
+    def describe(self) -> str:
+        features = "LBP" if self._cascade.getFeatureType() else "Haar"
+        width, height = self._cascade.getOriginalWindowSize()
+        return f"{self.name} as a cascade ({features}, {width}x{height} window) on {self.provider}"
+
+    def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
+        placement = self._feed.place((frame.width, frame.height))
+        grey = cv2.cvtColor(frame.whole(), cv2.COLOR_BGR2GRAY)
+        if placement.scaled != placement.frame:
+            grey = cv2.resize(grey, placement.scaled)
+        rectangles, votes = self._cascade.detectMultiScale2(grey, _ZOOM_STEP, _NEIGHBOURS)
+        # With no offset, widths and heights scale as corners do.
+        boxes = placement.from_pixels(np.reshape(rectangles, (-1, 4))) - (0.5, 0.5, 0, 0)
+        # Grouping is the cascade's own verdict, so the score crosses a half just where that does.
+        found = [
+            Observation(Box(*box), int(count) / (int(count) + _NEIGHBOURS))
+            for box, count in zip(boxes.tolist(), votes, strict=True)
+        ]
+        # OpenCV's order depends on its threads.
+        found.sort(key=lambda x: (-x.score, x.box))
+        return [x for x in found if x.score >= min_score][:most]
