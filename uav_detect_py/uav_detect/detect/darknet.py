@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 
 from uav_detect.detect.feed import Feed, Fit, ImageInput, Placement, checked_size
+from uav_detect.detect.grid import decode_grid
 from uav_detect.detect.network import NetworkDetector, use_opencv
 from uav_detect.detect.reading import Found, Outputs, Reading, best_classes, corners_of
 from uav_detect.errors import InputError
 from uav_detect.records import Array
 from uav_detect.settings import Settings
 
-_HEADS = ("region", "yolo")
 _LARGEST_TEXT = 1 << 20
 _LEAST_SCORE = "0.005"
-"""OpenCV zeroes scores under a head's `thresh`, which to Darknet is a setting for training."""
+"""OpenCV zeroes scores under a head's `thresh`, 0.2 by default, whatever `min_score` is."""
 
 _Sections = list[tuple[str, dict[str, str]]]
 
@@ -49,13 +49,13 @@ def _sections(path: Path) -> _Sections:
             sections.append((heading[1].replace("network", "net"), {}))
         elif sections and (option := re.fullmatch(r"(\w+)=(.+)", line)):
             sections[-1][1][option[1]] = option[2]
-    if not sections or sections[0][0] != "net" or sections[-1][0] not in _HEADS:
+    if not sections or sections[0][0] != "net" or sections[-1][0] not in ("region", "yolo"):
         raise InputError(
             "the .cfg must start with [net] and end with [region] or [yolo]; it may be cut short"
         )
     for index, (kind, options) in enumerate(sections, -1):
         _check_layer(index, kind, options)
-        if kind in _HEADS:
+        if kind == "yolo":
             options["thresh"] = _LEAST_SCORE
     return sections
 
@@ -92,7 +92,16 @@ class _Network:
                 "short, or belongs to another .cfg"
             )
         self._heads = self._net.getUnconnectedOutLayersNames()
-        self.trial = self.run(np.zeros(self.image.shape(size), np.float32))
+        # This run checks the whole .cfg, and allocates.
+        trial = self.run(np.zeros(self.image.shape(size), np.float32))
+        shapes = {x.shape[1:] for x in trial.values()}
+        if len(shapes) != 1 or len(shape := shapes.pop()) != 1:
+            raise InputError("its heads differ in their classes, or it has outputs besides them")
+        self.class_count = shape[0] - 5
+        if sections[-1][0] == "region":
+            # OpenCV's [region] has an NMS that is not Darknet's and cannot be turned off. So we
+            # stop short of it, and of the change of axes that feeds it.
+            self._heads = self._net.getLayerNames()[-3:-2]
 
     def run(self, image: Array, *others: Array) -> Outputs:
         began = time.perf_counter()
@@ -102,26 +111,33 @@ class _Network:
         return dict(zip(self._heads, outputs, strict=True))
 
 
-class _Rows(Reading):
-    """Each head gives rows of a centred box in 0..1, its objectness, and finished class scores."""
-
+class _Heads(Reading):
     name, nms_iou = "darknet", 0.45
 
-    def __init__(self, trial: Outputs, letterbox: bool, names: list[str]) -> None:
-        shapes = {x.shape[1:] for x in trial.values()}
-        if len(shapes) != 1 or len(shape := shapes.pop()) != 1:
-            raise InputError("its heads differ in their classes, or it has outputs besides them")
-        self.class_count, self.names = shape[0] - 5, dict(enumerate(names))
-        if names and len(names) != self.class_count:
-            raise InputError(
-                f"the .names lists {len(names)} classes and the .cfg has {self.class_count}"
-            )
-        self.feed = Feed(Fit.CENTRE, padding=0.5) if letterbox else Feed()
+    def __init__(self, sections: _Sections, class_count: int, names: list[str]) -> None:
+        if names and len(names) != class_count:
+            raise InputError(f"the .names lists {len(names)} classes and the .cfg {class_count}")
+        self.class_count, self.names = class_count, dict(enumerate(names))
+        if sections[0][1].get("letter_box") == "1":
+            self.feed = Feed(Fit.CENTRE, padding=0.5)
+        kind, options = sections[-1]
+        self._anchors = _anchors(options["anchors"]) if kind == "region" else None
 
     def decode(self, outputs: Outputs, placement: Placement, min_score: float) -> Found:
+        if self._anchors is not None:
+            (grid,) = outputs.values()
+            return decode_grid(grid[0], self._anchors, placement, min_score)
+        # Each [yolo] gives rows of a centred box in 0..1, its objectness, and finished scores.
         table = np.vstack([x[x[:, 4] >= min_score] for x in outputs.values()])
         rows, scores, labels = best_classes(table[:, 5:], min_score)
         return Found(placement.from_shares(corners_of(table[rows])), scores, labels)
+
+
+def _anchors(text: str) -> Array:
+    try:
+        return np.array(text.rstrip(",").split(","), float).reshape(-1, 2)
+    except ValueError as error:
+        raise InputError(f"anchors={text[:40]} is not pairs of numbers") from error
 
 
 def _partner(path: Path, suffix: str) -> Path:
@@ -142,8 +158,8 @@ def open_darknet(path: Path, settings: Settings) -> NetworkDetector:
         network = _Network(sections, weights, provider, settings)
         lines = _lines(file) if (file := cfg.with_suffix(".names")).is_file() else []
         names = [x.strip() for x in lines if x.strip()]
-        rows = _Rows(network.trial, sections[0][1].get("letter_box") == "1", names)
-        return NetworkDetector(path, network.text + weights, network, rows, settings)
+        heads = _Heads(sections, network.class_count, names)
+        return NetworkDetector(path, network.text + weights, network, heads, settings)
     except InputError as error:
         raise InputError(f"{path} is not usable: {error}") from error
     except cv2.error as error:

@@ -83,15 +83,17 @@ class NetworkDetector:
     def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
         tensor, placement = self._feeder.fill(frame.whole())
         outputs = self._network.run(tensor, *self._reading.other_inputs(placement))
-        with np.errstate(all="ignore"):  # Boxes that are not finite are dropped next.
+        with np.errstate(all="ignore"):  # Boxes that are not finite are dropped.
             found = self._reading.decode(outputs, placement, min_score)
-        return self._thinned(found, placement, most) if len(found.scores) else []
+            return self._thinned(found, placement, most) if len(found.scores) else []
 
     def _thinned(self, found: Found, placement: Placement, most: int) -> list[Observation]:
-        usable = self.classes.kept(found.labels) & np.isfinite(found.corners.sum(1) + found.scores)
-        corners, scores, labels = (x[usable] for x in found)
+        corners, scores, labels = found
         # Exporters put 0 on the picture's edge, and we put it on the first pixel's centre.
         boxes = np.hstack([corners[:, :2] - 0.5, corners[:, 2:] - corners[:, :2]])
+        sound = np.isfinite(boxes.sum(axis=1) + scores + labels) & (boxes[:, 2:] > 0).all(axis=1)
+        usable = sound & self.classes.kept(labels)
+        boxes, scores, labels = boxes[usable], scores[usable], labels[usable]
         if (iou := self._reading.nms_iou) and len(scores) > 1:
             order = cv2.dnn.NMSBoxesBatched(
                 boxes.tolist(), scores.tolist(), labels.tolist(), 0, iou, top_k=_MOST_FOR_NMS

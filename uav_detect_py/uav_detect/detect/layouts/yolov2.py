@@ -1,11 +1,12 @@
-"""YOLO v2 and Tiny YOLO: one raw grid, with x, y, width, height, objectness, classes per anchor."""
+"""YOLO v2 and Tiny YOLO, whose only output is the raw grid."""
 
 import numpy as np
 
 from uav_detect.detect.export import Export
 from uav_detect.detect.feed import BYTES, Feed, Placement
+from uav_detect.detect.grid import decode_grid
 from uav_detect.detect.layouts.layout import Layout, Match
-from uav_detect.detect.reading import Found, Outputs, best_classes, corners_of, logit, sigmoid
+from uav_detect.detect.reading import Found, Outputs
 from uav_detect.errors import InputError
 from uav_detect.records import Array
 from uav_detect.settings import Settings
@@ -74,17 +75,7 @@ class YoloV2(Layout):
 
     def decode(self, outputs: Outputs, placement: Placement, min_score: float) -> Found:
         grid = _grid(outputs, self._channels_last)
-        grid = grid.reshape(len(self._anchors), -1, *grid.shape[1:])
-        anchor, y, x = np.nonzero(grid[:, 4] >= logit(min_score))
-        table = grid[anchor, :, y, x]
-        odds = np.exp(table[:, 5:] - table[:, 5:].max(axis=1, keepdims=True))
-        shares = odds / odds.sum(axis=1, keepdims=True)
-        rows, scores, labels = best_classes(sigmoid(table[:, 4:5]) * shares, min_score)
-        centres = np.column_stack([x, y]) + sigmoid(table[:, :2])
-        cells = np.hstack([centres, self._anchors[anchor] * np.exp(table[:, 2:4])])[rows]
-        return Found(
-            placement.from_shares(corners_of(cells) / (grid.shape[:1:-1] * 2)), scores, labels
-        )
+        return decode_grid(grid, self._anchors, placement, min_score)
 
 
 class ZooTinyYoloV2(YoloV2):

@@ -64,7 +64,9 @@ class YoloX(Table):
     def decode_table(self, table: Array, placement: Placement, min_score: float) -> Found:
         rows, scores, labels = best_objects(table, min_score)
         boxes = self.in_pixels(table[rows, :4], rows, placement.canvas)
-        return Found(placement.from_pixels(corners_of(boxes)), scores, labels)
+        # YOLOX scales its labels by the zoom that it asks for, not that of the rounded picture.
+        zoom = np.divide(placement.canvas, placement.frame).min()
+        return Found(corners_of(boxes) / zoom, scores, labels)
 
 
 class YoloXDecoded(YoloX):
