@@ -2,12 +2,13 @@
 
 import itertools
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from uav_detect.detect.detector import open_detector
+from uav_detect.detect.detector import Detector, open_detector
 from uav_detect.errors import InputError
 from uav_detect.frame import Image, ImageFrame, size_of
 from uav_detect.geometry.camera import Calibration, Camera
@@ -37,6 +38,8 @@ class Result:
     camera: Camera | None = None
     targets: list[Target] = field(default_factory=list)
     moments: dict[int, Moment] = field(default_factory=dict)
+    spent: tuple[float, ...] = ()
+    """The first half's seconds, and whether it searched the frame to start its tracker."""
 
     def without_pixels(self) -> "Result":
         return replace(self, image=None, shot=replace(self.shot, pixels=None))
@@ -82,17 +85,23 @@ def decoded(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Image]]:
         raise InputError(f"no frame can be read; {unreported[0]}")
 
 
-def found_in(shots: Iterable[Shot], settings: Settings) -> Iterator[Result]:
+def found_in(
+    shots: Iterable[Shot], settings: Settings, model: Detector | None = None
+) -> Iterator[Result]:
     """The first half of the pipeline."""
-    finder = Finder(open_detector(settings), settings)
+    finder = Finder(model or open_detector(settings), settings)
+    # Where one thread does all the work, its own clock leaves out whatever else is running.
+    alone = settings.threads == 1 and not finder.model.provider.startswith(("CUDA", "Tensorrt"))
+    clock = time.thread_time if alone else time.perf_counter
     for index, (shot, image) in enumerate(decoded(shots)):
         if not index:
             _log.info("%s", finder.model.describe())
-        frame = ImageFrame.of(image, shot.stamp_ns)
+        frame, began = ImageFrame.of(image, shot.stamp_ns), clock()
         if (seen := finder.update(frame)) is None:
             _log.warning("skipped frame %d: its stamp is no later than the last one's", shot.number)
         else:
-            yield Result(shot, (frame.width, frame.height), seen, finder.model.name, image)
+            spent = (clock() - began, finder.restarted)
+            yield Result(shot, size_of(image), seen, finder.name, image, spent=spent)
 
 
 def given(shots: Iterable[Shot], boxes: dict[int, list[Observation]]) -> Iterator[Result]:

@@ -19,6 +19,7 @@ COMMANDS = (
     "calibrate",
     "label",
     "train",
+    "study",
     "simulate",
     "uncertainty",
     "doctor",

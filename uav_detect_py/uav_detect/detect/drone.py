@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from uav_detect.detect import crops
@@ -49,6 +50,9 @@ class DroneModel:
             self._why_cpu = f"; {error}"
             self._sessions = open_networks(model, "cpu", settings.threads)
         self.provider = self._sessions["search"].provider
+        # Asked first, since setting it anew hangs a process that was forked.
+        if cv2.getNumThreads() != settings.threads:
+            cv2.setNumThreads(settings.threads)
         # The first run allocates, and on a GPU chooses kernels.
         self._sessions["search"].run(np.zeros((1, 208, 336, 3), np.uint8))
         self._sessions["follow"].run(
@@ -90,6 +94,13 @@ class DroneModel:
             for index, found in zip(again, self._look(better, frame.crop(better)), strict=True):
                 seen[index] = found
         return seen
+
+    def judge(self, frame: Frame, boxes: Sequence[Box]) -> list[float]:
+        """A second opinion of each box, as a logit. None at all from a model with no judge."""
+        if not boxes or "judge" not in self._sessions:
+            return []
+        images = np.stack(frame.crop([crops.judged_window(box) for box in boxes]))
+        return list(self._sessions["judge"].run(images)[0].tolist())
 
     def verify(
         self, frame: Frame, proposals: Iterable[Observation], most: int

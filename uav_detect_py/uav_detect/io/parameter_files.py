@@ -52,10 +52,20 @@ def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
         Settings().updated(changes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    for name, value in changes.items():
-        if tagged(name, "path") and value and str(value).lower() not in _NOT_FILES:
-            changes[name] = str(path.parent / Path(str(value)).expanduser())
-    return changes
+    return beside(path.parent, changes)
+
+
+def beside(folder: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """With the files that they name taken as relative to this folder."""
+    files = {
+        name: str(folder / Path(str(value)).expanduser())
+        for name, value in changes.items()
+        if name in Settings.model_fields
+        and tagged(name, "path")
+        and value
+        and str(value).lower() not in _NOT_FILES
+    }
+    return {**changes, **files}
 
 
 def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str, Any]]) -> str:

@@ -56,7 +56,7 @@ def _box(left: Any, top: Any, width: Any, height: Any) -> Box:
 class _Pictures:
     """Finds the file that a label names. Exports often name a folder that is long gone."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, needed: bool) -> None:
         self.all = sorted(
             x
             for x in root.rglob("*")
@@ -64,6 +64,9 @@ class _Pictures:
             and x.name[0] != "."
             and x.stem != "contact_sheet"
         )
+        if not self.all and not needed:
+            labels = (x for x in sorted(root.rglob("*")) if x.suffix in (".txt", ".xml"))
+            self.all = [x.with_suffix(".jpg") for x in labels if x.stem != "classes"]
         self._by_stem = defaultdict(list)
         for path in self.all:
             self._by_stem[path.stem].append(path)
@@ -188,8 +191,8 @@ def _yolo(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
             skip(f"{file}: {error}")
 
 
-def read_annotations(root: Path, skip: Skip) -> list[Annotated]:
-    pictures = _Pictures(root)
+def read_annotations(root: Path, skip: Skip, needs_pictures: bool = True) -> list[Annotated]:
+    pictures = _Pictures(root, needs_pictures)
     for reader in (_coco, _voc, _yolo):
         if found := list(reader(root, pictures, skip)):
             return found

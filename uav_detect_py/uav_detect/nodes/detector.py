@@ -102,7 +102,7 @@ class Detector(Stage):
             image_width=frame.width,
             image_height=frame.height,
             image_topic=topic,
-            detector=self._finder.model.name,
+            detector=self._finder.name,
         )
         processed = self.health.processed
         with suppress(FrameGone):

@@ -73,9 +73,12 @@ def _leaders(rows: Rows, names: Names) -> list[tuple[Method, str, str]]:
         leaders.append((best, f"{decided[best]:.2f} of 10", f"best overall: {names[best]}"))
     best = max(rows, key=lambda x: rows[x]["boxes"]["f_score"] or 0)
     leaders.append((best, shown(rows[best]["boxes"]["f_score"], 3), f"best F-score: {names[best]}"))
-    best = min(rows, key=lambda x: tables.mean_rms(rows[x]))
+    # A method that sees only the easiest frames has no claim to the least error.
+    rates = {x: row["over_takes"].get("capture_rate", {}).get("mean", 0) for x, row in rows.items()}
+    fair = [x for x, rate in rates.items() if rate >= 0.9 * max(rates.values())]
+    best = min(fair, key=lambda x: tables.mean_rms(rows[x]))
     if np.isfinite(rms := tables.mean_rms(rows[best])):
-        captured = shown(rows[best]["over_takes"]["capture_rate"]["mean"], 0, 100)
+        captured = shown(rates[best], 0, 100)
         leaders.append(
             (
                 best,
