@@ -244,6 +244,20 @@ class Settings(BaseModel):
         _LOCATING,
     )
 
+    vicon_source: Literal["topics", "udp", "datastream"] = _setting(
+        "topics",
+        "topics finds a driver's topics, or TF. udp listens for Tracker's object stream. "
+        "datastream connects to Tracker.",
+        _TRUTH,
+        tags="ros",
+    )
+    vicon_address: str = _setting(
+        "",
+        "HOST or HOST:PORT. For udp, this machine's address to listen on (port 51001); for "
+        "datastream, Tracker's (port 801).",
+        _TRUTH,
+        tags="ros",
+    )
     tracker_body: str = _setting(
         "",
         "Name or topic of the rigid body that carries the camera. Empty: the camera's TF parent, "
@@ -286,6 +300,13 @@ class Settings(BaseModel):
         _LOCATING,
         ge=0.001,
         le=10.0,
+    )
+    truth_rate: float = _setting(
+        0.0,
+        "Frames a second of a Vicon export given with --truth. 0: the rate in the file.",
+        _TRUTH,
+        ge=0.0,
+        le=10000.0,
     )
     truth_frame: str = _setting(
         "", "TF name of the truth. Empty: <namespace>/target_truth.", _TRUTH, tags="ros"

@@ -13,6 +13,8 @@ from uav_detect.geometry.poses import quaternion
 from uav_detect.io.text import read_table
 from uav_detect.records import Box, Observation, Target
 
+MOST_BOXES = 10_000
+"""In one frame, from another detector."""
 _BOX = ("left", "top", "width", "height")
 _MOT = {"frame": 0, "left": 2, "top": 3, "width": 4, "height": 5, "score": 6}
 DETECTION_COLUMNS = ("frame", "file", *_BOX, "score")

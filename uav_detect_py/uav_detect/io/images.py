@@ -1,15 +1,19 @@
 """Image messages to pixels, for ROS's own message classes and for those read from bags."""
 
+import struct
+from contextlib import suppress
 from typing import Any
 
 import cv2
 import numpy as np
 
 from uav_detect.errors import InputError
-from uav_detect.frame import Image
+from uav_detect.frame import Frame, Image, ImageFrame
+from uav_detect.io.raw_frame import RawFrame
 from uav_detect.records import Array
 
 LARGEST_SIDE = 8192
+_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 # ROS names a Bayer pattern by its first two rows, and so do these of OpenCV's constants.
 _BAYER = {
@@ -53,8 +57,27 @@ def _as_bytes(pixels: Image) -> Image:
     return (pixels >> max(int(pixels.max()).bit_length() - 8, 0)).astype(np.uint8)
 
 
+def declared_size(data: Any) -> tuple[int, int] | None:
+    """Width and height from a PNG's or JPEG's header, which costs nothing beside decoding it."""
+    head, at = memoryview(data).cast("B"), 2
+    with suppress(struct.error):
+        if head[:4] == b"\x89PNG":
+            width, height = struct.unpack_from(">II", head, 16)
+            return width, height
+        while head[:2] == b"\xff\xd8":
+            lead, marker, length, _, height, width = struct.unpack_from(">BBHBHH", head, at)
+            if lead != 0xFF:
+                break
+            if marker in _JPEG_FRAME_MARKERS:
+                return width, height
+            at += 1 if marker == 0xFF else 2 + length
+    return None
+
+
 def decode_file(data: Any) -> Image:
     """A JPEG, PNG or the like."""
+    # A few kilobytes can unpack into gigabytes.
+    check_size(*declared_size(data) or (1, 1))
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
@@ -65,19 +88,19 @@ def decode_file(data: Any) -> Image:
     return _as_bytes(image)
 
 
-def decode(message: Any) -> Image:
-    """A sensor_msgs Image or CompressedImage."""
-    if not hasattr(message, "encoding"):
-        image, source = decode_file(message.data), message.format.partition(";")[0].strip().lower()
-        if source.startswith("bayer_") and source in _ENCODINGS:
-            return cv2.cvtColor(cv2.extractChannel(image, 0), _BAYER[source[6:10]])
-        return image
-    width, height, step, encoding = (
-        message.width,
-        message.height,
-        message.step,
-        message.encoding.lower(),
-    )
+def _decompressed(message: Any) -> Image:
+    image = decode_file(message.data)
+    source, _, stored = (x.strip() for x in message.format.lower().partition(";"))
+    if source.startswith("bayer_") and source in _ENCODINGS:
+        return cv2.cvtColor(cv2.extractChannel(image, 0), _BAYER[source[6:10]])
+    # This is how image_transport marks a picture whose red and blue have changed places.
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if "compressed rgb" in stored else image
+
+
+def _raw(message: Any) -> tuple[Image, int | None]:
+    """The pixels as the camera packed them, and their conversion to blue, green, red."""
+    width, height, step = message.width, message.height, message.step
+    encoding = message.encoding.lower()
     check_size(width, height)
     if encoding not in _ENCODINGS:
         raise InputError(
@@ -95,8 +118,31 @@ def decode(message: Any) -> Image:
         pixels = _as_bytes(
             np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
         )
-    pixels = pixels.reshape(height, width, channels)
+    return pixels.reshape(height, width, channels), conversion
+
+
+def message_size(message: Any) -> tuple[int, int] | None:
+    """Where it is known without decoding."""
+    raw = hasattr(message, "encoding")
+    return (message.width, message.height) if raw else declared_size(message.data)
+
+
+def decode(message: Any) -> Image:
+    """A sensor_msgs Image or CompressedImage."""
+    if not hasattr(message, "encoding"):
+        return _decompressed(message)
+    pixels, conversion = _raw(message)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+
+
+def frame(message: Any, stamp_ns: int) -> Frame:
+    """As `decode`, but of a raw image, only what is cropped is converted."""
+    if not hasattr(message, "encoding"):
+        return ImageFrame.of(_decompressed(message), stamp_ns)
+    pixels, conversion = _raw(message)
+    if conversion is None:
+        return ImageFrame.of(pixels, stamp_ns)
+    return RawFrame(stamp_ns, message.width, message.height, pixels, conversion)
 
 
 def jpeg(image: Image, quality: int) -> Array:

@@ -6,12 +6,13 @@ from typing import Any
 
 from uav_detect.errors import InputError
 from uav_detect.geometry.camera import Calibration
+from uav_detect.io.box_files import MOST_BOXES
+from uav_detect.mocap.names import is_output
 from uav_detect.mocap.rig import Rig
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-POSE_TYPES = ("geometry_msgs/msg/TransformStamped", "geometry_msgs/msg/PoseStamped")
 CAMERA_INFO, TF = "sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage"
 
 
@@ -50,7 +51,7 @@ def calibration(info: Any) -> Calibration:
 
 
 def pose(message: Any) -> tuple[float, ...]:
-    """Of a PoseStamped or TransformStamped."""
+    """Of any message with a `pose` or a `transform`."""
     if hasattr(message, "transform"):
         p, q = message.transform.translation, message.transform.rotation
     else:
@@ -58,20 +59,20 @@ def pose(message: Any) -> tuple[float, ...]:
     return p.x, p.y, p.z, q.x, q.y, q.z, q.w
 
 
-def add_pose(rig: Rig, topic: str, message: Any, received_ns: int) -> bool:
-    """False for what a driver sends of a body that it cannot see."""
-    header, frame = message.header, getattr(message, "child_frame_id", "")
-    return rig.add(topic, stamp_ns(header) or received_ns, pose(message), header.frame_id, frame)
-
-
-def add_transforms(rig: Rig, transforms: Sequence[Any], static: bool) -> None:
+def add_transforms(rig: Rig, transforms: Sequence[Any], received_ns: int | None) -> None:
+    """Static ones have no time of receipt. Our own frames, one for every id, would pile up."""
     for link in transforms:
-        stamp = None if static else stamp_ns(link.header)
-        rig.tf.add(link.header.frame_id, link.child_frame_id, stamp, pose(link))
+        if not is_output(link.child_frame_id, rig.settings):
+            stamp = None if received_ns is None else stamp_ns(link.header) or received_ns
+            rig.tf.add(link.header.frame_id, link.child_frame_id, stamp, pose(link))
 
 
 def foreign_observations(message: Any, classes: Sequence[str]) -> Iterator[Observation]:
     """Of a vision_msgs Detection2DArray. A detection with no hypothesis has no class."""
+    if len(message.detections) > MOST_BOXES:
+        raise InputError(
+            f"a message has {len(message.detections):,} detections; the limit is {MOST_BOXES:,}"
+        )
     wanted = {name.lower() for name in classes}
     for detection in message.detections:
         best = max((x.hypothesis for x in detection.results), key=lambda x: x.score, default=None)

@@ -3,7 +3,6 @@
 import itertools
 import logging
 import math
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,15 +14,17 @@ from typing import TYPE_CHECKING
 import cv2
 
 from uav_detect.errors import InputError
-from uav_detect.frame import Image
+from uav_detect.frame import Image, size_of
 from uav_detect.io import images, messages
+from uav_detect.io.natural_order import in_natural_order
+from uav_detect.io.storage.layout import is_bag
 
 if TYPE_CHECKING:
     from uav_detect.io.bags import Bag
+    from uav_detect.io.truth_files import TruthFile
 
 _log = logging.getLogger("uav_detect")
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
-_BAG_SUFFIXES = {".bag", ".mcap", ".db3"}
 _USUAL_FPS = 30.0
 
 
@@ -48,15 +49,14 @@ class Source:
     bag: "Bag | None" = None
     topic: str = ""
     live: bool = False
+    truth: "TruthFile | None" = None
+    """The truth file, where it had to be read to know the frames."""
 
 
 def pictures_in(folder: Path) -> list[Path]:
     """In natural order: 2 before 10."""
-    found = (
+    return in_natural_order(
         x for x in folder.iterdir() if x.suffix.lower() in PICTURE_SUFFIXES and x.name[0] != "."
-    )
-    return sorted(
-        found, key=lambda x: (re.sub(r"\d+", lambda n: n[0].zfill(24), x.name.lower()), x.name)
     )
 
 
@@ -79,13 +79,14 @@ def numbered(first: int, last: int, fps: float) -> Source:
 
 def _bag_shots(bag: "Bag", topic: str) -> Iterator[Shot]:
     unstamped = False
-    for number, (_, received_ns, message) in enumerate(bag.read([topic]), 1):
+    for number, (_, received_ns, message) in enumerate(bag.decoded([topic]), 1):
+        if message is None:
+            continue  # It keeps its number, or boxes from a file would fall on the wrong frames.
         stamp_ns = messages.stamp_ns(message.header)
         if not stamp_ns and not unstamped and number > 1:
             unstamped = True
             _log.warning("%s has zero stamps; using the times of receipt", topic)
-        size = (message.width, message.height) if hasattr(message, "width") else None
-        pixels = partial(images.decode, message)
+        pixels, size = partial(images.decode, message), images.message_size(message)
         yield Shot(number, stamp_ns or received_ns, topic, pixels, message.header.frame_id, size)
 
 
@@ -98,7 +99,9 @@ def _video_shots(
         if not got:
             if number == 1:
                 raise InputError(f"{name} holds no frame that OpenCV can decode")
-            if number < 0.95 * expected:
+            if live:
+                _log.warning("the camera %s stopped after frame %d", name, number - 1)
+            elif number < 0.95 * expected:
                 _log.warning(
                     "%s ends at frame %d of %d; it may be cut short", name, number - 1, expected
                 )
@@ -109,7 +112,7 @@ def _video_shots(
         if fps:
             told_ns = stamp_of(number, fps)
         stamp_ns = told_ns if told_ns > stamp_ns else stamp_ns + stamp_of(2, _rate(video))
-        yield Shot(number, stamp_ns, name, partial(_itself, image))
+        yield Shot(number, stamp_ns, name, partial(_itself, image), size=size_of(image))
 
 
 def _itself(image: Image) -> Image:
@@ -119,14 +122,6 @@ def _itself(image: Image) -> Image:
 def _rate(video: cv2.VideoCapture) -> float:
     rate = video.get(cv2.CAP_PROP_FPS)
     return rate if math.isfinite(rate) and 0 < rate < 1e4 else _USUAL_FPS
-
-
-def is_bag(path: Path) -> bool:
-    if path.is_dir():
-        return (path / "metadata.yaml").exists() or any(
-            x.suffix in _BAG_SUFFIXES for x in path.iterdir()
-        )
-    return path.suffix.lower() in _BAG_SUFFIXES
 
 
 @contextmanager
@@ -165,6 +160,9 @@ def open_source(name: str, topic: str = "", fps: float | None = None) -> Iterato
                 raise InputError(
                     f"cannot open {name} as a {'camera' if live else 'video, picture or bag'}"
                 )
+            if live:
+                # Frames are stamped as they are read, so one that has queued would pass for new.
+                video.set(cv2.CAP_PROP_BUFFERSIZE, 1)
             count = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
             yield Source(
                 _video_shots(video, path.name, fps, live),

@@ -1,7 +1,7 @@
 """The names of rigid bodies, of their topics, and of the TF frames that this product publishes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ def is_output(frame: str, settings: Settings) -> bool:
 @lru_cache(1024)
 def body_name(name: str) -> str:
     """`tracker` for /vicon/tracker/tracker, /vrpn_mocap/tracker/pose, tracker:tracker and so on."""
-    parts = [part for part in re.split(r"[/:.]", name.lower()) if part]
+    # One driver's TF frames are subject_segment, and Tracker gives the two the same name.
+    parts = [re.sub(r"^(.+)_\1$", r"\1", x) for x in re.split(r"[/:.]", name.lower()) if x]
     if len(parts) > 1 and parts[-1] in ("pose", "transform", "pose_stamped"):
         parts.pop()
     systems = [index for index, part in enumerate(parts[:-1]) if _SYSTEMS.match(part)]
@@ -50,15 +51,38 @@ def is_called(body: str, wanted: str) -> bool:
     return body_name(wanted) in (body, *body.split("/"))
 
 
-def mocap_topics(pose_topics: Iterable[str], settings: Settings) -> list[str]:
-    """Of topics that carry poses, those of motion capture: one for each body."""
+def names_a_system(name: str) -> bool:
+    return bool(_SYSTEMS.search(name))
+
+
+def _is_wanted(name: str, settings: Settings) -> bool:
+    wanted = filter(None, (settings.tracker_body, settings.target_body))
+    return any(is_called(body_name(name), x) for x in wanted)
+
+
+def is_telling(name: str, settings: Settings) -> bool:
+    """Whether the name of a topic or frame shows that it is motion capture."""
+    return names_a_system(name) or _is_wanted(name, settings)
+
+
+def is_guess(name: str, settings: Settings) -> bool:
+    """Whether it is a topic of poses that may be anything, such as an autopilot's estimate."""
+    return name.startswith("/") and not is_telling(name, settings)
+
+
+def mocap_topics(
+    pose_topics: Iterable[str], settings: Settings, certain: Collection[str] = ()
+) -> list[str]:
+    """Of topics that carry one body's poses, those of motion capture: one for each body."""
     topics = sorted(
         t for t in pose_topics if not t.endswith(("/ground_truth", "goal_pose", "/goal"))
     )
-    wanted = [name for name in (settings.tracker_body, settings.target_body) if name]
-    named = [t for t in topics if any(is_called(body_name(t), name) for name in wanted)]
-    likely = [t for t in topics if _SYSTEMS.search(t)] or topics
+    likely = [t for t in topics if t in certain or names_a_system(t)] or topics
+    named = [t for t in topics if _is_wanted(t, settings)]
     chosen: dict[str, str] = {}
-    for topic in sorted(named + likely, key=lambda t: t not in wanted):
+    # A drone's own estimate of its pose may have its body's name, so it comes last.
+    for topic in sorted(
+        likely + named, key=lambda t: t not in (settings.tracker_body, settings.target_body)
+    ):
         chosen.setdefault(body_name(topic), topic)
     return list(chosen.values())

@@ -3,8 +3,8 @@
 import gc
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -105,19 +105,17 @@ class Stage(LifecycleNode):
             self.destroy_timer, self.create_timer(period_s, act, clock=self._steady)
         )
 
-    def guarded(self, take: Callable[[Any], None]) -> Callable[[Any], None]:
+    @contextmanager
+    def guard(self) -> Iterator[None]:
         """One bad message is counted and reported, and the next is taken as usual."""
+        try:
+            yield
+        except Exception as error:
+            self.health.malformed += 1
+            self.complain(str(error) if isinstance(error, InputError) else traceback.format_exc())
 
-        def guard(message: Any) -> None:
-            try:
-                take(message)
-            except Exception as error:
-                self.health.malformed += 1
-                self.complain(
-                    str(error) if isinstance(error, InputError) else traceback.format_exc()
-                )
-
-        return guard
+    def guarded(self, take: Callable[[Any], None]) -> Callable[[Any], None]:
+        return self.guard()(take)
 
     def complain(self, text: str) -> None:
         if self.health.complain(text):
@@ -132,7 +130,9 @@ class Stage(LifecycleNode):
     def stamp_or_now(self, stamp_ns: int, topic: str) -> int:
         if not stamp_ns and topic not in self.health.facts:
             self.health.facts[topic] = "zero stamps"
-            self.get_logger().warning(f"{topic} has zero stamps; using the times of receipt")
+            self.get_logger().warning(
+                f"{topic} has no stamps, or zero stamps; using the times of receipt"
+            )
         return stamp_ns or self.now_ns()
 
     def _attempt(
@@ -209,7 +209,8 @@ class Stage(LifecycleNode):
         if self._state == "active":
             for inlet in self.inlets:
                 inlet.refresh()
-            self.guarded(lambda _: self.poll())(None)
+            with self.guard():
+                self.poll()
         ready, now = self._state == "active" and self.connected(), time.monotonic()
         if now - self._reported[0] > 1.0 - _WATCH_S / 2 or self._reported[1] != (
             self._state,

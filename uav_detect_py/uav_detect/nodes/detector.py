@@ -11,7 +11,7 @@ from uav_detect_interfaces.srv import GetWindows
 from vision_msgs.msg import Detection2DArray
 
 from uav_detect.detect.detector import open_detector
-from uav_detect.frame import Frame, ImageFrame
+from uav_detect.frame import Frame
 from uav_detect.io import images, messages, ros_messages
 from uav_detect.io.annotate import annotated
 from uav_detect.nodes.base import Stage
@@ -21,6 +21,9 @@ from uav_detect.nodes.worker import Worker
 from uav_detect.pipeline import Finder
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
+
+_STUCK = 10
+"""This many frames in a row, each no newer than the last, are not mere stragglers."""
 
 
 class Detector(Stage):
@@ -40,6 +43,7 @@ class Detector(Stage):
 
     def activate(self) -> None:
         self._ranges: dict[int, float] = {}
+        self._stale = 0
         self._targets: Any = None
         self._windows: Any = None
         self.active.callback(self._listen_for_ranges, False)
@@ -95,7 +99,7 @@ class Detector(Stage):
                 message.image_topic,
             )
         else:
-            frame, topic = ImageFrame.of(images.decode(message), stamp_ns), self._input.topic
+            frame, topic = images.frame(message, stamp_ns), self._input.topic
         header = ros_messages.header(stamp_ns, message.header.frame_id)
         answer = ObservationArray(
             header=header,
@@ -107,6 +111,9 @@ class Detector(Stage):
         processed = self.health.processed
         with suppress(FrameGone):
             seen = self._finder.update(frame, partial(self._publish, answer))
+            self._stale = self._stale + 1 if seen is None else 0
+            if self._stale >= _STUCK:
+                self.complain(f"the stamps on {topic} do not advance, so its images are dropped")
             if seen is not None and self._debug.get_subscription_count():
                 picture = annotated(frame.whole(), seen, self._ranges)
                 self._debug.publish(ros_messages.image(header, picture))

@@ -52,6 +52,8 @@ class Geometry(Stage):
         settings = self.settings
         self._ranger = Ranger(load_airframe(settings), settings)
         self._calibration: Calibration | None = None
+        self._earlier: Calibration | None = None
+        """Of the last resolution, whose frames may still be with the detector."""
         if settings.camera:
             self._calibration = read_calibration(Path(settings.camera))
             self._calibration.camera(messages.is_rectified(settings, ""))
@@ -71,7 +73,6 @@ class Geometry(Stage):
 
     def activate(self) -> None:
         self._held: deque[_Arrival] = deque()
-        self._posed = True
         self._own = self.subscribe(ObservationArray, "observations", self._take_observations)
         topic = self.resolve_topic_name("external_detections")
         self._foreign = self.inlet([topic], [Detection2DArray], self._take_detections)
@@ -83,7 +84,7 @@ class Geometry(Stage):
         self._rig = Rig(self.settings, LIVE_HORIZON_S)
         if self.settings.world_frame:
             tf.listen(self, self._rig)
-            self.every(0.01, lambda: self.guarded(self._work)(None))
+            self.every(0.01, self.guard()(self._work))
         self.serve(SelectTarget, "target/select", self._select)
 
     def settings_changed(self, settings: Settings) -> None:
@@ -108,7 +109,10 @@ class Geometry(Stage):
         return response
 
     def _take_info(self, message: CameraInfo) -> None:
-        self._calibration, self._info_frame = messages.calibration(message), message.header.frame_id
+        latest, self._info_frame = messages.calibration(message), message.header.frame_id
+        if self._calibration and self._calibration.image_size != latest.image_size:
+            self._earlier = self._calibration
+        self._calibration = latest
         self._work()
 
     def _take_observations(self, message: ObservationArray) -> None:
@@ -135,21 +139,27 @@ class Geometry(Stage):
             self._held.popleft()
             self.health.dropped += 1
         while self._held and self._calibration:
-            arrival = self._held[0]
+            arrival, calibration = self._held[0], self._calibration
+            if self._earlier and self._earlier.image_size == arrival.size:
+                calibration = self._earlier
             frame = arrival.frame or self._info_frame or "camera"
             pose = self._camera_pose(frame, arrival.stamp_ns)
-            # Motion capture may trail the image, so a missing pose is awaited until the next frame.
-            if self.settings.world_frame and pose is None and len(self._held) == 1:
+            # A pose, or a new resolution's camera_info, may trail the image: wait one frame for it.
+            unposed = self.settings.world_frame and pose is None
+            resized = (
+                self._info and self._lens and arrival.size not in (None, calibration.image_size)
+            )
+            if (unposed or resized) and len(self._held) == 1:
                 return
             self._held.popleft()
-            if self.settings.world_frame and pose is None:
+            if unposed:
                 self.complain(
                     f"TF does not link {frame} to {self.settings.world_frame} at the image's "
                     "stamp; filtering in the camera's frame"
                 )
-            self._locate(
-                arrival, ros_messages.header(arrival.stamp_ns, frame), self._calibration, pose
-            )
+            with self.guard():
+                header = ros_messages.header(arrival.stamp_ns, frame)
+                self._locate(arrival, header, calibration, pose)
 
     def _camera_pose(self, frame: str, stamp_ns: int) -> Array | None:
         try:

@@ -1,7 +1,6 @@
 """TF through tf2_ros where it is installed, and through the same topics where it is not."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -33,25 +32,25 @@ class _Buffer:
     """The part of tf2's buffer that its listener fills. Ours will not interpolate across a gap."""
 
     def __init__(self, node: Stage, rig: Rig) -> None:
-        self._add = node.guarded(lambda entry: add_transforms(rig, *entry))
+        self._node, self._rig = node, rig
+
+    def add(self, transforms: Sequence[TransformStamped], static: bool) -> None:
+        with self._node.guard():
+            add_transforms(self._rig, transforms, None if static else self._node.now_ns())
 
     def set_transform(self, transform: TransformStamped, authority: str) -> None:
-        self._add(([transform], False))
+        self.add([transform], False)
 
     def set_transform_static(self, transform: TransformStamped, authority: str) -> None:
-        self._add(([transform], True))
+        self.add([transform], True)
 
 
-def listen(node: Stage, rig: Rig) -> list[Any]:
-    """Feeds the rig until deactivation. Returns the subscriptions."""
+def listen(node: Stage, rig: Rig) -> None:
+    """Feeds the rig until deactivation."""
+    buffer = _Buffer(node, rig)
     if tf2_ros is None:
         kept = QoSProfile(depth=DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        return [
-            node.subscribe(TFMessage, "/tf", lambda x: add_transforms(rig, x.transforms, False)),
-            node.subscribe(
-                TFMessage, "/tf_static", lambda x: add_transforms(rig, x.transforms, True), kept
-            ),
-        ]
-    listener = tf2_ros.TransformListener(_Buffer(node, rig), node)
-    node.active.callback(listener.unregister)
-    return [listener.tf_sub, listener.tf_static_sub]
+        node.subscribe(TFMessage, "/tf", lambda x: buffer.add(x.transforms, False))
+        node.subscribe(TFMessage, "/tf_static", lambda x: buffer.add(x.transforms, True), kept)
+    else:
+        node.active.callback(tf2_ros.TransformListener(buffer, node).unregister)

@@ -1,0 +1,44 @@
+"""Unpacking that gives what there is of a stream that was cut short."""
+
+import bz2
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import lz4.frame  # type: ignore[import-untyped]
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+LARGEST_CHUNK = 1 << 30
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_PIECE = 1 << 20
+_UNPACKERS: dict[str, Callable[[], Any]] = {
+    "bz2": bz2.BZ2Decompressor,
+    "lz4": lz4.frame.LZ4FrameDecompressor,
+    "zstd": zstd.ZstdDecompressor,
+}
+
+
+def unpacked(data: bytes, compression: str) -> bytes:
+    """Empty if it is damaged."""
+    if compression in ("", "none"):
+        return data
+    if compression not in _UNPACKERS:
+        raise ValueError(f"its compression is {compression!r}; known are {', '.join(_UNPACKERS)}")
+    unpacker, whole = _UNPACKERS[compression](), bytearray()
+    with suppress(OSError, RuntimeError, zstd.ZstdError):
+        while not unpacker.eof and (piece := unpacker.decompress(data, _PIECE)):
+            whole += piece
+            data = b""
+            if len(whole) > LARGEST_CHUNK:
+                raise ValueError(f"a chunk unpacks to over {LARGEST_CHUNK:,} bytes, the limit")
+    return bytes(whole)
+
+
+def zstd_pieces(file: BinaryIO) -> Iterator[bytes]:
+    with suppress(EOFError, zstd.ZstdError), zstd.open(file) as stream:
+        yield from iter(lambda: stream.read1(_PIECE), b"")

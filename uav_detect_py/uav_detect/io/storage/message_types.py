@@ -1,0 +1,57 @@
+"""Bytes to messages, by the bag's own definition of a type, or else by the usual one."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from uav_detect.io.storage.contents import Kind
+
+_HEADER = "std_msgs/Header header"
+_MOCAP4ROS2 = {
+    "Marker": "int8 id_type,int32 marker_index,string marker_name,geometry_msgs/Point translation",
+    "RigidBody": "string rigid_body_name,Marker[] markers,geometry_msgs/Pose pose",
+    "RigidBodies": f"{_HEADER},uint32 frame_number,RigidBody[] rigidbodies",
+}
+_DRIVERS = {
+    "vicon_receiver": {
+        "Position": "float32 x_trans,float32 y_trans,float32 z_trans,float32 x_rot,float32 y_rot,"
+        "float32 z_rot,float32 w,string segment_name,string subject_name,int32 frame_number,"
+        "string translation_type"
+    },
+    "mocap4r2_msgs": _MOCAP4ROS2,
+    "mocap_msgs": _MOCAP4ROS2,
+    "motion_capture_tracking_interfaces": {
+        "NamedPose": "string name,geometry_msgs/Pose pose",
+        "NamedPoseArray": f"{_HEADER},NamedPose[] poses",
+    },
+}
+"""The fields of drivers' types. SQLite bags from Humble and before hold no definitions."""
+
+
+@cache
+def usual_types() -> Typestore:
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for package, kinds in _DRIVERS.items():
+        for name, fields in kinds.items():
+            store.register(get_types_from_msg(fields.replace(",", "\n"), f"{package}/msg/{name}"))
+    return store
+
+
+@cache
+def decoder(kind: Kind) -> Callable[[bytes], Any]:
+    """Each type has a store of its own, so that a faulty one spoils no other."""
+    if not kind.definition.strip():
+        if kind.name not in usual_types().fielddefs:
+            raise ValueError(f"it does not define {kind.name}")
+        return partial(usual_types().deserialize_cdr, typename=kind.name)
+    store = get_typestore(Stores.EMPTY)
+    if kind.language == "ros2idl":
+        for part in kind.definition.split("=" * 80 + "\nIDL: ")[1:] or ["\n" + kind.definition]:
+            store.register(get_types_from_idl(part.partition("\n")[2]))
+    else:
+        store.register(get_types_from_msg(kind.definition, kind.name))
+    decode = store.deserialize_ros1 if kind.language == "ros1msg" else store.deserialize_cdr
+    return partial(decode, typename=kind.name)
