@@ -1,9 +1,12 @@
 import os
+import socket
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tracker_stream import LOOPBACK, STAND_IN
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
@@ -53,3 +56,14 @@ def cli(capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def datastream_server(tmp_path, monkeypatch):
+    """A listening socket, and a stand-in for `motioncapture` that will connect to it."""
+    (tmp_path / "motioncapture.py").write_text(STAND_IN)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with socket.create_server((LOOPBACK, 0)) as server:
+        server.setblocking(False)
+        yield server

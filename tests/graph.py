@@ -40,6 +40,11 @@ class Graph:
         self.until(lambda: self.status(node.get_fully_qualified_name()))
         return node
 
+    def stop(self, node):
+        self.nodes.remove(node)
+        self.executor.remove_node(node)
+        node.destroy_node()
+
     def until(self, done):
         deadline = time.monotonic() + PATIENCE_S
         while not (found := done()):

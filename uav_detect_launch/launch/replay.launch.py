@@ -35,6 +35,8 @@ def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, Any]:
             answer.stderr.strip().removeprefix("error: ").replace("--topic", "image:=")
         )
     found: dict[str, Any] = json.loads(answer.stdout)
+    if found["unplayable"]:
+        raise RuntimeError(found["unplayable"])
     if not (
         found["camera_info"] or given["camera_info"] or given["camera"] or found["camera_file"]
     ):
@@ -43,6 +45,9 @@ def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, Any]:
 
 
 def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
+    if given["vicon"] in ("udp", "datastream"):
+        raise RuntimeError(f"a replay's truth is in its bag; leave out vicon:={given['vicon']}")
+    given["vicon"] = given["vicon"] or "topics"
     given["bag"] = str(Path(given["bag"]).expanduser().absolute())
     found, namespace = _inputs(context, given), stack.namespace(given)
     given |= {

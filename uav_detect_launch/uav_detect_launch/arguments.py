@@ -1,18 +1,27 @@
 """The arguments of both launch files."""
 
+import difflib
+import sys
+from pathlib import Path
+
 from launch.actions import DeclareLaunchArgument
+from launch.logging import get_logger
 
 from launch import LaunchContext
 
 _FLAG = ["true", "false"]
+_LAUNCH_FILES = ("ground_station.launch.py", "replay.launch.py")
 
 SETTINGS = {
     "airframe": "The target's size: a preset (ardrone2, crazyflie2, tello, ...) or a YAML file.",
     "camera": "A calibration file. Empty: use camera_info.",
-    "model": "The detector's ONNX file. Empty: the shipped model.",
+    "model": "The detector: a model's file, or c-lbp. Empty: the shipped model.",
+    "tracker": "window, none, kcf, csrt, ...; docs/settings.md lists them. Empty: window.",
+    "frame_limit": "Frames between detections, for trackers but window and none. Empty: 10.",
     "device": "auto, cpu, cuda[:N] or tensorrt[:N]. Empty: auto.",
     "params": "A parameter file, such as `uav-detect calibrate` writes. Arguments override it.",
     "frame_windows": "The name of a running FrameWindows component to take crops from.",
+    "vicon_address": "HOST[:PORT]: this machine's for vicon:=udp, Tracker's for datastream.",
     "report_dir": "Write metrics.json, frames.csv and report.html here on stopping.",
 }
 """Arguments that are passed on as the nodes' parameters of the same names, unless empty."""
@@ -35,9 +44,10 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
         text("namespace", "uav_detect", "Of the nodes, their topics and their TF frames."),
         DeclareLaunchArgument(
             "vicon",
-            default_value="topics",
-            choices=["off", "topics"],
-            description="Where the truth comes from. off leaves out vicon and evaluator.",
+            default_value="",
+            choices=["", "off", "topics", "udp", "datastream"],
+            description="Where the truth comes from. off leaves out vicon and evaluator. Empty: "
+            "topics, unless params sets vicon_source.",
         ),
         flag("composed", True, "Run the nodes in one process."),
         flag("autostart", True, "Configure and activate the nodes."),
@@ -47,5 +57,21 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
     ]
 
 
+def _check_spelling(context: LaunchContext, names: list[str]) -> None:
+    """ros2 launch ignores an argument that nothing declares."""
+    # In someone else's launch file, the command's arguments are theirs.
+    if not any(Path(word).name in _LAUNCH_FILES for word in sys.argv):
+        return
+    for name in (word.partition(":=")[0] for word in context.argv):
+        if name in names:
+            continue
+        for nearest in difflib.get_close_matches(name.lower(), names, 1, 0.8):
+            raise RuntimeError(f"there is no argument {name}:=; did you mean {nearest}:=?")
+        get_logger("uav_detect").warning(
+            f"{name}:= is no argument, and is ignored; other settings go in params:=FILE"
+        )
+
+
 def values(context: LaunchContext, declared: list[DeclareLaunchArgument]) -> dict[str, str]:
+    _check_spelling(context, [argument.name for argument in declared])
     return {argument.name: context.launch_configurations[argument.name] for argument in declared}

@@ -26,7 +26,16 @@ _OUTPUTS = (
     "error",
     "error/statistics",
 )
-_POSE_TYPES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/TransformStamped")
+_POSE_TYPES = (
+    "geometry_msgs/msg/PoseStamped",
+    "geometry_msgs/msg/TransformStamped",
+    "vicon_receiver/msg/Position",
+    "mocap4r2_msgs/msg/RigidBodies",
+    "mocap_msgs/msg/RigidBodies",
+    "motion_capture_tracking_interfaces/msg/NamedPoseArray",
+    "motion_capture_tracking_interfaces/msg/NamedPoseArrayV2",
+)
+"""Those of uav_detect.io.pose_messages, which this Python need not be able to import."""
 
 
 def shared_file(name: str) -> str:
@@ -75,6 +84,8 @@ def parameters(given: dict[str, str]) -> dict[str, ParameterValue | bool]:
         for name in SETTINGS
         if given[name]
     }
+    if given["vicon"] not in ("", "off"):
+        texts["vicon_source"] = ParameterValue(given["vicon"], value_type=str)
     return {**texts, **{name: given[name] == "true" for name in ("autostart", "use_sim_time")}}
 
 
@@ -192,5 +203,10 @@ def stack(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     if not given["airframe"] and not given["params"]:
         raise RuntimeError(
             "3D needs the target's size: pass airframe:=PRESET|FILE, or params:=FILE that sets it"
+        )
+    if given["vicon"] in ("udp", "datastream") and not (given["vicon_address"] or given["params"]):
+        raise RuntimeError(
+            f"vicon:={given['vicon']} needs vicon_address:=HOST[:PORT], the address of "
+            + ("this machine that Tracker sends to" if given["vicon"] == "udp" else "Tracker")
         )
     return [*recorder(context, given), *nodes(context, given), *viewer(context, given)]

@@ -78,8 +78,8 @@ def decoded(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Image]]:
             _log.warning("skipped %s", unreported.pop(0))
         if image is not None:
             yield shot, image
-    if unreported:
-        raise InputError(f"no frame can be read; {unreported[0]}")
+    if not any_good:
+        raise InputError(f"no frame can be read; {(unreported or ['all are malformed'])[0]}")
 
 
 def found_in(shots: Iterable[Shot], settings: Settings) -> Iterator[Result]:
@@ -96,10 +96,10 @@ def found_in(shots: Iterable[Shot], settings: Settings) -> Iterator[Result]:
 
 
 def given(shots: Iterable[Shot], boxes: dict[int, list[Observation]]) -> Iterator[Result]:
-    """Someone else's boxes in place of the first half. One frame is decoded, for its size."""
+    """Someone else's boxes in place of the first half. At most one frame is decoded."""
     shots = iter(shots)
     first = next(shots)
-    size = size_of(first.pixels()) if first.pixels else None
+    size = size_of(first.pixels()) if first.pixels and not first.size else first.size
     for shot in itertools.chain([first], shots):
         yield Result(shot, shot.size or size, boxes.get(shot.number, []))
 

@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -90,6 +90,12 @@ def _bag_shots(bag: "Bag", topic: str) -> Iterator[Shot]:
         yield Shot(number, stamp_ns or received_ns, topic, pixels, message.header.frame_id, size)
 
 
+def bag_source(bag: "Bag", topic: str, fps: float | None = None) -> Source:
+    topic = bag.image_topic(topic)
+    rate = fps or bag.rate(topic) or _USUAL_FPS
+    return Source(_bag_shots(bag, topic), bag.count(topic), rate, bag, topic)
+
+
 def _video_shots(
     video: cv2.VideoCapture, name: str, fps: float | None, live: bool
 ) -> Iterator[Shot]:
@@ -134,15 +140,8 @@ def open_source(name: str, topic: str = "", fps: float | None = None) -> Iterato
     if not live and is_bag(path):
         from uav_detect.io.bags import Bag
 
-        bag = Bag(path)
-        try:
-            topic = bag.image_topic(topic)
-            count = bag.count(topic)
-            yield Source(
-                _bag_shots(bag, topic), count, fps or bag.rate(topic) or _USUAL_FPS, bag, topic
-            )
-        finally:
-            bag.close()
+        with closing(Bag(path)) as bag:
+            yield bag_source(bag, topic, fps)
     elif path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES:
         files, rate = pictures_in(path) if path.is_dir() else [path], fps or _USUAL_FPS
         if not files:

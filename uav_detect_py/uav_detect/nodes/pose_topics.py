@@ -29,7 +29,7 @@ class PoseTopics:
 
     @property
     def names(self) -> list[str]:
-        return list(self._inlets)
+        return sorted(self._inlets)
 
     @property
     def connected(self) -> bool:
@@ -37,7 +37,7 @@ class PoseTopics:
 
     def awaited(self) -> str:
         return self._unreadable or (
-            f"motion capture on {', '.join(self._inlets) or 'the topics of a driver, or on TF'}"
+            f"motion capture on {', '.join(self.names) or 'the topics of a driver, or on TF'}"
         )
 
     def _offered(self) -> dict[str, str]:
