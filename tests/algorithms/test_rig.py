@@ -11,6 +11,7 @@ from uav_detect.errors import InputError
 from uav_detect.evaluate.errors import Errors
 from uav_detect.geometry import poses
 from uav_detect.geometry.history import PoseSeries
+from uav_detect.geometry.stored_series import StoredSeries
 from uav_detect.mocap.names import is_output, mocap_topics
 from uav_detect.mocap.rig import Rig
 from uav_detect.records import Box, Observation, Target
@@ -111,6 +112,55 @@ def test_the_time_offset_and_target_offset_are_applied():
 def test_an_incomplete_rig_says_what_it_lacks(bodies, complaint):
     with pytest.raises(InputError, match=complaint):
         rig_of(dict.fromkeys(bodies, at(1))).truth("optical", 0)
+
+
+def test_a_body_that_snaps_to_the_origin_is_hidden_but_one_may_stand_there():
+    rig = Rig(Settings())
+    for ms in range(0, 900, 10):
+        rig.add("target", ms * MS, at(2) if 200 <= ms < 400 or ms > 700 else at(0))
+        rig.add("tracker", ms * MS, at(0))
+    seen = [[x.at(ms * MS) is not None for ms in (100, 300, 500, 800)] for x in rig.bodies.values()]
+    assert seen == [[False, True, False, True], [True] * 4]
+
+
+def test_a_position_with_no_rotation_serves_for_the_target_and_not_for_the_tracker():
+    rig = rig_of({"tracker": at(0, 0, 1)}, camera_mount=MOUNT, target_offset=at(0.1))
+    rig.add("target", 0, at(3.191, 0, 1), has_rotation=False)
+    assert rig.truth("optical", 0) == pytest.approx(poses.matrix(at(0, 0, 3)))
+    rig.forget("tracker")
+    rig.add("tracker", 0, at(0, 0, 1), has_rotation=False)
+    with pytest.raises(InputError, match="rotation is not measured"):
+        rig.truth("optical", 0)
+
+
+def test_a_mount_repeated_on_tf_once_a_second_is_static():
+    rig = rig_of({"tracker": at(0, 0, 1), "target": at(3.191, 0, 1)})
+    for second in (1, 2):
+        rig.tf.add("tracker", "optical", second * 1000 * MS, MOUNT)
+    assert rig.truth("optical", 5 * MS)[:3, 3] == pytest.approx((0, 0, 3))
+
+
+@given(st.lists(st.integers(0, 60), max_size=30), st.integers(-5, 650))
+def test_poses_kept_on_disk_give_what_those_in_memory_do(ticks, ms):
+    both = PoseSeries(0.1), StoredSeries(0.1)
+    for index, tick in enumerate(ticks):
+        assert all([x.add(tick * 10 * MS, at(index, turn=LEFT)) for x in both])
+    memory, disk = (
+        (np.array(x.at(ms * MS)).tolist(), x.table().tolist(), list(x.stamps_ns), x.latest_ns)
+        for x in both
+    )
+    assert memory == disk
+
+
+def test_a_drones_own_estimate_never_stands_in_for_its_motion_capture():
+    assert mocap_topics(["/cf1/pose", "/vicon/cf1/cf1"], Settings(target_body="cf1")) == [
+        "/vicon/cf1/cf1"
+    ]
+
+
+def test_there_is_a_limit_to_the_bodies():
+    with pytest.raises(InputError, match="limit of 256"):
+        rig_of({f"body{index}": at(1) for index in range(257)})
 
 
 def test_other_poses_in_the_graph_are_not_taken_for_motion_capture():

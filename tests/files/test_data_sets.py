@@ -44,7 +44,25 @@ def coco(root):
     write(root / "train/_annotations.coco.json", json.dumps(content))
 
 
-@pytest.mark.parametrize("make", [yolo, darknet, voc, coco])
+def yolo_with_decimal_commas(root):
+    yolo(root)
+    write(root / "train/labels/a.txt", ROW.replace(".", ","))
+
+
+def voc_in_capitals(root):
+    voc(root)
+    write(root / "Annotations/a.xml", VOC.upper().replace(">20<", "> 20,0 <"))
+
+
+def coco_of_texts(root):
+    coco(root)
+    file = root / "train/_annotations.coco.json"
+    write(file, file.read_text().replace('"category_id": 1', '"iscrowd": "0", "category_id": "1"'))
+
+
+@pytest.mark.parametrize(
+    "make", [yolo, darknet, voc, coco, yolo_with_decimal_commas, voc_in_capitals, coco_of_texts]
+)
 def test_each_format_gives_the_same_box(tmp_path, make):
     make(tmp_path)
     (label,) = split_recordings([tmp_path])[0][0].labels

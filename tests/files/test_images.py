@@ -1,3 +1,4 @@
+import struct
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -8,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uav_detect.errors import InputError
-from uav_detect.io.images import decode
+from uav_detect.frame import ImageFrame, Window
+from uav_detect.io.images import decode, frame, message_size
 
 BLUE, GREEN, RED = COLOUR = (40, 120, 200)
 Y, U, V = 132, 81, 169
@@ -41,6 +43,9 @@ def tiled(pattern, times, dtype=np.uint8):
         ("rgb16", tiled(np.array(COLOUR[::-1]) * 256, (4, 4), ">u2")),
         ("yuyv", tiled((Y, U, Y, V), (4, 2))),
         ("yuv422_yuy2", tiled((Y, U, Y, V), (4, 2))),
+        ("uyvy", tiled((U, Y, V, Y), (4, 2))),
+        ("bayer_bggr16", tiled(np.array([(BLUE, GREEN), (GREEN, RED)]) * 256, (2, 2), "<u2")),
+        ("bayer_gbrg8", tiled([(GREEN, BLUE), (RED, GREEN)], (2, 2))),
         ("yuv422", tiled((U, Y, V, Y), (4, 2))),
         ("bayer_rggb8", tiled([(RED, GREEN), (GREEN, BLUE)], (2, 2))),
         ("bayer_grbg8", tiled([(GREEN, RED), (BLUE, GREEN)], (2, 2))),
@@ -50,6 +55,53 @@ def test_each_encoding_gives_the_same_colour(encoding, pixels, padding):
     assert decode(message(encoding, pixels, padding)).astype(int) == pytest.approx(
         np.full((4, 4, 3), COLOUR), abs=3
     )
+
+
+@given(
+    st.sampled_from(
+        [("rgb8", 3), ("rgba8", 4), ("mono8", 1), ("mono16", 2), ("yuyv", 2), ("bayer_grbg8", 1)]
+    ),
+    st.lists(
+        st.builds(Window, *[st.integers(-20, 50)] * 2, *[st.integers(1, 60)] * 4),
+        min_size=1,
+        max_size=3,
+    ),
+)
+def test_converting_only_the_crops_gives_the_same_pixels(layout, windows):
+    pixels = np.random.default_rng(0).integers(0, 256, (31, 40 * layout[1]), np.uint8)
+    sent = message(layout[0], pixels, 2, width=40, height=31)
+    lazy, whole = frame(sent, 0).crop(windows), ImageFrame.of(decode(sent)).crop(windows)
+    assert all(map(np.array_equal, lazy, whole))
+
+
+def compressed(suffix, form=""):
+    data = cv2.imencode(suffix, np.full((8, 12, 3), COLOUR, np.uint8))[1].tobytes()
+    return SimpleNamespace(format=form, data=data)
+
+
+def test_a_compressed_images_colour_order_follows_its_format():
+    forms = ("rgb8; png compressed bgr8", "rgb8; png compressed rgb8")
+    assert [tuple(decode(compressed(".png", x))[0, 0]) for x in forms] == [COLOUR, COLOUR[::-1]]
+
+
+@pytest.mark.parametrize(("suffix", "code"), [(".png", ">II"), (".jpg", ">HH")])
+def test_a_huge_picture_is_refused_by_its_header_alone(suffix, code, monkeypatch):
+    sent = compressed(suffix)
+    assert message_size(sent) == (12, 8)
+    small = struct.pack(code, *((12, 8) if suffix == ".png" else (8, 12)))
+    sent.data = sent.data.replace(small, struct.pack(code, 30000, 30000))
+    monkeypatch.delattr(cv2, "imdecode")
+    with pytest.raises(InputError, match="30000x30000"):
+        decode(sent)
+
+
+@given(st.sampled_from([".png", ".jpg"]), st.integers(0, 700), st.binary(max_size=4), st.booleans())
+def test_a_damaged_compressed_image_is_decoded_or_refused(suffix, at, junk, cut):
+    sent = compressed(suffix)
+    at %= len(sent.data)
+    sent.data = sent.data[:at] + junk + (b"" if cut else sent.data[at + len(junk) :])
+    with suppress(InputError):
+        assert decode(sent).shape[1::-1] == message_size(sent)
 
 
 def test_twelve_bits_in_sixteen_are_not_black():

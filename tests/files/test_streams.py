@@ -70,7 +70,7 @@ def test_the_listener_stamps_on_arrival_and_survives_junk_stragglers_and_a_resta
         before_ns = time.time_ns()
         for data in (b"", b"x" * 5000, TWO[:100]):
             send(port, data)
-            with pytest.raises(InputError, match="cut short|limit"):
+            with pytest.raises(InputError, match=r"cut short|limit"):
                 eventually(stream.read)
         for number in (900, 899, 901, 1):
             send(port, datagram(number, {f"frame{number}": SOMEWHERE}))
@@ -89,7 +89,7 @@ def test_the_listener_takes_only_the_address_given():
 
 @pytest.mark.parametrize("address", ["", ":51001", f"{LOOPBACK}:port", f"{LOOPBACK}:70000"])
 def test_there_is_no_default_address(address):
-    with pytest.raises(InputError, match="vicon_address is .* HOST:51001"):
+    with pytest.raises(InputError, match=r"vicon_address is .* HOST:51001"):
         open_stream(Settings(vicon_source="udp", vicon_address=address))
 
 

@@ -52,6 +52,69 @@ def test_a_vicon_export_is_read_in_metres_with_its_gaps(tmp_path, saved):
     assert target[0][1] == pytest.approx((1.0005, 0, 0, 0, 0, 0.70711, 0.70711), abs=1e-5)
 
 
+def with_column(text, name, cell, first=False):
+    lines = text.splitlines()
+    cells = ["", "", "", name, "", *[cell] * (len(lines) - 5)]
+    width = lines[3].count(",")
+    lines = [x + "," * (width - x.count(",")) for x in lines]
+    return "".join(
+        f"{new},{line}\n" if first else f"{line},{new}\n"
+        for line, new in zip(lines, cells, strict=True)
+    )
+
+
+DEVICES = "Devices\n1000\n,,Plate - Force\nFrame,Sub Frame,Fx,Fy\n,,N,N\n1,0,5,6\n1,1,5,7\n\n"
+MARKERS = "\nTrajectories\n100\n,,a:one\nFrame,Sub Frame,X,Y,Z\n,,mm,mm,mm\n1,0,7,8,9\n"
+EDITED = {
+    "titles": "Hall B, 2024, 11\n\n" + EXPORT.replace("Frame,Sub", "Take 2\n# by Ann\nFrame,Sub"),
+    "remarks": with_column(EXPORT, "Remarks", "checked"),
+    "time first": with_column(EXPORT, "Time", "0.5", first=True),
+    "other sections": DEVICES + EXPORT + MARKERS,
+    "footer": EXPORT + "End of trial\n",
+    "other units": EXPORT.replace("rad,rad,rad,mm,mm,mm,", "deg,deg,deg,cm,cm,cm,")
+    .replace("1.570796,1000.5", "89.999981,100.05")
+    .replace("2000", "200"),
+}
+
+
+@pytest.mark.parametrize("edited", EDITED)
+def test_an_export_reads_the_same_with_things_added(tmp_path, edited):
+    plain, found = (read_truth(write(tmp_path / "a", x)).bodies for x in (EXPORT, EDITED[edited]))
+    assert list(found) == ["target:target", "tracker:tracker"]
+    for name, poses in plain.items():
+        assert [(t, *x) for t, x in found[name]] == [
+            pytest.approx((t, *x), abs=1e-6) for t, x in poses
+        ]
+
+
+def test_an_exports_quaternions_are_read_and_its_rate_can_be_overridden(tmp_path):
+    text = (
+        "Objects\n,,Global Angle (Quaternion) my drone:my drone\n"
+        "Frame,Sub Frame,RX,RY,RZ,RW,TX,TY,TZ\n,,,,,,mm,mm,mm\n51,0,0,0,0.6,0.8,1000,0,0\n"
+    )
+    with pytest.raises(InputError, match="--truth-rate"):
+        read_truth(write(tmp_path / "a", text))
+    assert read_truth(tmp_path / "a", 25).bodies == {
+        "my drone:my drone": [(2, (1, 0, 0, 0, 0, 0.6, 0.8))]
+    }
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["t (ms),x (cm),y [cm],z_cm", "T,X,Y,Z\nms,cm,cm,cm", "# taken 2024 11\nt_ms,x cm,y cm,z cm"],
+)
+def test_units_in_a_plain_files_heading_are_honoured(tmp_path, head):
+    truth = read_truth(write(tmp_path / "a", f"{head}\n1500,100,200,250\n"))
+    assert truth.bodies["target"] == [(1.5, (1, 2, 2.5, 0, 0, 0, 1))]
+
+
+def test_other_tools_motion_capture_reads_or_is_refused_for_its_true_reason(data):
+    (poses,) = read_truth(data / "mocap/tum_freiburg1_xyz-groundtruth.txt").bodies.values()
+    assert len(poses) == 3000 and poses[-1][0] - poses[0][0] == pytest.approx(30.09, abs=0.01)
+    with pytest.raises(InputError, match="single markers and no rigid body"):
+        read_truth(data / "mocap/vicon_nexus_trajectories.csv")
+
+
 def test_truth_by_frame_and_tum_trajectories_are_told_apart(tmp_path):
     by_frame = read_truth(write(tmp_path / "a", "frame,t,x,y,z\n1,0,1,2,3\n2,0.1,,,\n"))
     tum = read_truth(write(tmp_path / "b", "# timestamp tx ty tz qx qy qz qw\n5.5 1 2 3 0 0 0 1\n"))
@@ -72,6 +135,13 @@ def test_truth_by_frame_and_tum_trajectories_are_told_apart(tmp_path):
         (read_boxes, "", "holds no boxes"),
         (read_truth, "frame,x,y,z\n1,100,200,3000\n", "in metres"),
         (read_truth, MOT, "not a truth file"),
+        (read_truth, EXPORT.replace("mm", "in"), "unit of TX is 'in'"),
+        (read_truth, EXPORT.replace("TY", "Speed"), "target has no column TY"),
+        (read_truth, EXPORT.replace(",,Global", ",,,Global", 1), "over its first column, 3"),
+        (read_truth, EXPORT.replace("Angle", "Angle (Euler XYZ)"), "Euler"),
+        (read_truth, EXPORT.replace("2,0,,", "two,0,,"), "line 7: frame is 'two'"),
+        (read_boxes, "1,-1,1e300,2,3,4,1\n", "outside any image"),
+        pytest.param(read_boxes, "1,-1,1,2,3,4,1\n" * 10_001, "10,000 boxes", id="crowd"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, reader, text, complaint):

@@ -1,3 +1,5 @@
+import cv2
+import numpy as np
 import pytest
 
 from samples import CAMERA, CAMERA_YAML, ROOT, write
@@ -23,6 +25,57 @@ def test_a_ros_calibration_is_read(tmp_path, text):
 def test_a_kalibr_calibration_is_read(tmp_path):
     camera = read_calibration(write(tmp_path / "chain.yaml", KALIBR)).camera(False)
     assert (camera.model, camera.fy, camera.width) == ("equidistant", 460.3, 752)
+
+
+@pytest.mark.parametrize("suffix", ["yml", "xml", "json"])
+def test_opencvs_own_files_are_read(tmp_path, suffix):
+    storage = cv2.FileStorage(str(tmp_path / f"lens.{suffix}"), cv2.FILE_STORAGE_WRITE)
+    fields = {
+        "image_width": CAMERA.width,
+        "image_height": CAMERA.height,
+        "fisheye_model": 0,
+        "camera_matrix": CAMERA.matrix,
+        "distortion_coefficients": np.array([CAMERA.distortion]),
+    }
+    for name, value in fields.items():
+        storage.write(name, value)
+    storage.release()
+    assert read_calibration(tmp_path / f"lens.{suffix}").camera(False) == CAMERA
+
+
+def test_every_calibration_of_other_tools_gives_a_lens(data):
+    files = [x for x in (data / "calibration").iterdir() if not x.name.startswith("LICENSE")]
+    assert len(files) >= 8
+    for file in files:
+        camera = read_calibration(file).camera(False)
+        assert camera.sees(np.array([0.0, 0.0, 1.0])) and any(camera.distortion), file
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("/**: {ros__parameters: {}}\ndetecter: {ros__parameters: {threads: 2}}", "'detector'"),
+        ("/**: {ros_parameters: {threads: 2}}", "mean 'ros__parameters'"),
+        ("/**:\n\tros__parameters: {}", "not valid YAML at line 2"),
+    ],
+)
+def test_a_misspelt_section_is_not_passed_over(tmp_path, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read_parameters(write(tmp_path / "params.yaml", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("width: 17\nlength: 16.5\nheight: 4.1", "not centimetres or millimetres"),
+        ("width: 0.17\nlength: 0.165\nheight: 4.1", "are all sizes in metres"),
+        ("width: 17 cm\nlength: 0.165\nheight: 0.04", "width is '17 cm'"),
+        ("width: 0.2\nlength: 0.2\nheight: 0.1\nrotor_raduis: 0.2", "mean 'rotor_radius'"),
+    ],
+)
+def test_a_mistaken_airframe_is_caught(tmp_path, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        load_airframe(Settings(airframe=str(write(tmp_path / "mine.yaml", text))))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uav_detect import offline
@@ -56,9 +56,10 @@ def open_recording(
         else:
             # The truth's frames before the first box and after the last are misses too.
             numbers = set(boxes)
-            if truth_file and (truth := read_truth(truth_file)).clock is Clock.FRAMES:
+            truth = read_truth(truth_file, settings.truth_rate) if truth_file else None
+            if truth and truth.clock is Clock.FRAMES:
                 numbers |= {int(frame) for frame, _ in truth.bodies["target"]}
             if not numbers:
                 raise InputError(f"{boxes_file} holds no boxes")
-            source = numbered(min(numbers), max(numbers), fps)
+            source = replace(numbered(min(numbers), max(numbers), fps), truth=truth)
         yield Recording(source, boxes, offline.Lenses(source, settings), settings)

@@ -22,7 +22,7 @@ _VIDEO = "tracks.mp4"
 
 
 def _filmed(found: Iterable[offline.Result], path: Path, fps: float) -> Iterator[offline.Result]:
-    video, size = cv2.VideoWriter(), (0, 0)
+    video, size, written = cv2.VideoWriter(), (0, 0), 0
     try:
         for result in found:
             assert result.image is not None
@@ -34,20 +34,29 @@ def _filmed(found: Iterable[offline.Result], path: Path, fps: float) -> Iterator
                     )
             ranges = {x.observation.id: math.hypot(*x.position) for x in result.targets}
             video.write(cv2.resize(annotated(result.image, result.observations, ranges), size))
+            written += 1
             yield result
     finally:
         video.release()
+    # OpenCV says nothing when it cannot write.
+    if cv2.VideoCapture(str(path.resolve())).get(cv2.CAP_PROP_FRAME_COUNT) < written:
+        raise InputError(f"cannot write all of {_VIDEO}; is the disk full?")
 
 
 def _until_interrupted(shots: Iterable[Shot]) -> Iterator[Shot]:
     """A camera has no end, so Ctrl-C is its end, and the results are kept."""
     presses: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    stops = (signal.SIGINT, signal.SIGTERM)
+    usual = {x: signal.signal(x, lambda number, _: presses.append(number)) for x in stops}
     console.print("Press Ctrl-C to stop and save.")
-    for shot in shots:
-        yield shot
-        if presses:
-            return
+    try:
+        for shot in shots:
+            yield shot
+            if presses:
+                return
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
 
 
 @options.with_settings("detector", "geometry")

@@ -39,8 +39,8 @@ def load_truth(source: Source, file: Path | None, settings: Settings) -> Truth:
             raise InputError(
                 f"{source.bag.path} holds no motion capture; pass it with --truth FILE"
             )
-        return Truth(rig)
-    content = read_truth(file)
+        return Truth(rig, has_rotation=not rig.unturned)
+    content = source.truth or read_truth(file, settings.truth_rate)
     by_frame = content.clock is Clock.FRAMES
     steps = np.diff([when for when, _ in max(content.bodies.values(), key=len)])
     usual_step_s = 1 / source.fps if by_frame else float(np.median(steps)) if len(steps) else 0.0
@@ -48,11 +48,14 @@ def load_truth(source: Source, file: Path | None, settings: Settings) -> Truth:
     if by_frame:
         changes |= {"camera_pose": _IDENTITY, "target_offset": (), "tracker_body": ""}
     if len(content.bodies) == 1:
-        changes["target_body"] = ""
+        changes["target_body"] = next(iter(content.bodies))
     rig = Rig(settings.updated(changes))
     if source.bag and not by_frame:
-        source.bag.fill(rig, [])
+        # On the bag's own clock, a file of the target may go with the bag's poses of the tracker.
+        shared = content.clock is Clock.SECONDS
+        source.bag.fill(rig, source.bag.mocap_topics(settings) if shared else [])
     for name, poses in content.bodies.items():
+        rig.forget(name)
         for when, pose in poses:
             rig.add(name, stamp_of(int(when), source.fps) if by_frame else round(when * 1e9), pose)
     return Truth(rig, content.clock, content.has_rotation, source.fps)

@@ -15,6 +15,7 @@ from uav_detect.records import Box, Observation, Target
 
 MOST_BOXES = 10_000
 """In one frame, from another detector."""
+_FARTHEST_PX = 1e6
 _BOX = ("left", "top", "width", "height")
 _MOT = {"frame": 0, "left": 2, "top": 3, "width": 4, "height": 5, "score": 6}
 DETECTION_COLUMNS = ("frame", "file", *_BOX, "score")
@@ -55,7 +56,13 @@ def read_boxes(path: Path) -> dict[int, list[Observation]]:
                 f"{path}, line {line}: the box is {box.width:g} x {box.height:g}; sizes must be "
                 "in pixels"
             )
+        if max(map(abs, box)) > _FARTHEST_PX:
+            raise InputError(f"{path}, line {line}: the box {tuple(box)} lies outside any image")
         score = -1 if score_at is None else table.number(line, cells, score_at, "score", -1)
+        if len(found) == MOST_BOXES:
+            raise InputError(
+                f"{path}, line {line}: a frame has over {MOST_BOXES:,} boxes, the limit"
+            )
         if box.area:
             found.append(Observation(box, 1.0 if score == -1 else score))
     return dict(frames)

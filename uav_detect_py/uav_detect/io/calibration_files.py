@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -18,6 +19,8 @@ _INI_NAMES = {
     "rectification": "rectification_matrix",
     "projection": "projection_matrix",
 }
+_OPENCV_NAMES = {"cameramatrix": "camera_matrix", "dist_coeffs": "distortion_coefficients"}
+"""Its interactive calibration tool's."""
 _KALIBR_MODELS = {
     "radtan": "plumb_bob",
     "none": "plumb_bob",
@@ -37,6 +40,24 @@ def _from_ini(text: str) -> dict[str, Any]:
         else:
             numbers += line.replace(",", ".").split()
     return fields
+
+
+def _from_xml(text: str) -> dict[str, Any]:
+    return {
+        entry.tag: (entry.findtext("data") or entry.text or "").split()
+        for entry in ElementTree.fromstring(text)
+    }
+
+
+def _fields(text: str, path: Path) -> dict[str, Any]:
+    """By the names of a ROS calibration."""
+    if re.search(r"^[ \t]*\[image\]", text, re.MULTILINE | re.IGNORECASE):
+        return _from_ini(text)
+    found = _from_xml(text) if text.startswith("<") else parse_yaml(text, path)
+    fields = {_OPENCV_NAMES.get(key.lower(), key.lower()): x for key, x in found.items()}
+    if "cameraresolution" in fields:
+        fields["image_width"], fields["image_height"] = fields["cameraresolution"]
+    return _from_kalibr(fields) if "cam0" in fields else fields
 
 
 def _from_kalibr(chain: dict[str, Any]) -> dict[str, Any]:
@@ -67,18 +88,12 @@ def _numbers(value: Any) -> tuple[float, ...]:
 def read_calibration(path: Path) -> Calibration:
     text = read_text(path)
     try:
-        ini = re.search(r"^\s*\[image\]", text, re.MULTILINE | re.IGNORECASE)
-        fields = (
-            _from_ini(text)
-            if ini
-            else {key.lower(): x for key, x in parse_yaml(text, path).items()}
-        )
-        if "cam0" in fields:
-            fields = _from_kalibr(fields)
+        fields = _fields(text, path)
         (width,), (height,) = _numbers(fields["image_width"]), _numbers(fields["image_height"])
         k, d = _numbers(fields["camera_matrix"]), _numbers(fields["distortion_coefficients"])
         fisheye = (
-            fields.get("fisheye_model") or str(fields.get("distortion_model")).lower() == "fisheye"
+            any(_numbers(fields.get("fisheye_model") or 0))
+            or str(fields.get("distortion_model")).lower() == "fisheye"
         )
         return Calibration(
             int(width),
@@ -96,5 +111,5 @@ def read_calibration(path: Path) -> Calibration:
         raise InputError(
             f"{path} is not a camera calibration: it has no {error.args[0]}"
         ) from error
-    except (ValueError, TypeError, IndexError, OverflowError, AttributeError) as error:
+    except (ValueError, TypeError, IndexError, OverflowError, AttributeError, SyntaxError) as error:
         raise InputError(f"{path} cannot be read as a camera calibration: {error}") from error

@@ -61,10 +61,10 @@ def declared_size(data: Any) -> tuple[int, int] | None:
     """Width and height from a PNG's or JPEG's header, which costs nothing beside decoding it."""
     head, at = memoryview(data).cast("B"), 2
     with suppress(struct.error):
-        if head[:4] == b"\x89PNG":
+        if bytes(head[:4]) == b"\x89PNG":
             width, height = struct.unpack_from(">II", head, 16)
             return width, height
-        while head[:2] == b"\xff\xd8":
+        while bytes(head[:2]) == b"\xff\xd8":
             lead, marker, length, _, height, width = struct.unpack_from(">BBHBHH", head, at)
             if lead != 0xFF:
                 break

@@ -1,5 +1,6 @@
 """ROS parameter files, and the airframe files that they may name."""
 
+import difflib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -11,15 +12,23 @@ import yaml
 
 from uav_detect.errors import InputError
 from uav_detect.geometry.airframe import PRESETS, Airframe
-from uav_detect.io.text import read_yaml
+from uav_detect.io.text import is_number, read_yaml
 from uav_detect.settings import NODES, SHIPPED_CASCADE, Settings, tagged
 
 _OF_ANY_NODE = ("use_sim_time", "autostart", "qos_overrides")
 _NOT_FILES = (*PRESETS, SHIPPED_CASCADE)
 
 
+def _refuse_near_miss(name: str, known: Sequence[str]) -> None:
+    """Other names belong to other programs, which may share the file."""
+    for nearest in difflib.get_close_matches(name.lower(), known, 1, 0.85):
+        if name != nearest:
+            raise InputError(f"there is no {name!r}; did you mean {nearest!r}?")
+
+
 def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     for key, value in tree.items():
+        _refuse_near_miss(str(key), ["ros__parameters"])
         if key == "ros__parameters":
             yield name, value if isinstance(value, dict) else {}
         elif isinstance(value, dict):
@@ -29,26 +38,8 @@ def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[
 def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
     """The settings in the sections for our nodes. Files that they name are relative to this one."""
     tree = read_yaml(path)
-    found: dict[str, Any] = {}
-    ours = False
-    for section, values in sorted(_sections(tree), key=lambda entry: not entry[0].endswith("*")):
-        parent, _, node = section.rpartition("/")
-        elsewhere = namespace is not None and parent and not fnmatch(namespace, parent)
-        if elsewhere or node not in (*NODES, "*", "**"):
-            continue
-        ours = True
-        for name, value in values.items():
-            if name in _OF_ANY_NODE:
-                continue
-            if name in found and found[name][0] != value and "*" not in found[name][1]:
-                raise InputError(f"{path} sets {name} to both {found[name][0]!r} and {value!r}")
-            found[name] = (value, node)
-    if not ours:
-        raise InputError(
-            f"{path} has no settings for these nodes; put them under `/**:` and `ros__parameters:`"
-        )
-    changes = {name: value for name, (value, _) in found.items()}
     try:
+        changes = _ours(tree, namespace)
         Settings().updated(changes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -56,6 +47,33 @@ def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
         if tagged(name, "path") and value and str(value).lower() not in _NOT_FILES:
             changes[name] = str(path.parent / Path(str(value)).expanduser())
     return changes
+
+
+def _ours(tree: dict[str, Any], namespace: str | None) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    ours = False
+    for section, values in sorted(_sections(tree), key=lambda entry: not entry[0].endswith("*")):
+        parent, _, node = section.rpartition("/")
+        elsewhere = namespace is not None and parent and not fnmatch(namespace, parent)
+        if elsewhere:
+            continue
+        if node not in (*NODES, "*", "**"):
+            # Another program's node may have a name like ours, but not our settings as well.
+            if values and values.keys() <= Settings.model_fields.keys():
+                _refuse_near_miss(node, NODES)
+            continue
+        ours = True
+        for name, value in values.items():
+            if name in _OF_ANY_NODE:
+                continue
+            if name in found and found[name][0] != value and "*" not in found[name][1]:
+                raise InputError(f"it sets {name} to both {found[name][0]!r} and {value!r}")
+            found[name] = (value, node)
+    if not ours:
+        raise InputError(
+            "it has no settings for these nodes; put them under `/**:` and `ros__parameters:`"
+        )
+    return {name: value for name, (value, _) in found.items()}
 
 
 def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str, Any]]) -> str:
@@ -77,13 +95,18 @@ def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str,
 def _read_airframe(path: Path) -> Airframe:
     given = {name.lower(): value for name, value in read_yaml(path).items()}
     known = {field.name: given[field.name] for field in fields(Airframe) if field.name in given}
-    if missing := [name for name in ("width", "length", "height") if name not in known]:
-        raise InputError(f"{path} is not an airframe: it has no {' or '.join(missing)}")
     try:
+        for name in given:
+            _refuse_near_miss(name, [field.name for field in fields(Airframe)])
+        if missing := [name for name in ("width", "length", "height") if name not in known]:
+            raise InputError(f"it is not an airframe: it has no {' or '.join(missing)}")
+        for name, value in known.items():
+            if not is_number(str(value)):
+                raise InputError(f"{name} is {value!r}; it must be a plain number, in metres")
         return Airframe(
             **{name: float(str(value).replace(",", ".")) for name, value in known.items()}
         )
-    except (ValueError, InputError) as error:
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 

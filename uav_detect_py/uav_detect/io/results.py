@@ -1,12 +1,18 @@
 """Writing results so that none is ever half written or silently overwritten."""
 
+import errno
 import os
-import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from uav_detect.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -31,21 +37,66 @@ def refuse_overwrite(
             raise InputError(f"{out / name} exists; {advice}")
 
 
+def _move_in(drafts: Path, out: Path) -> None:
+    """Renames only, which need no room and take no time. If one fails, all are undone."""
+    names = [draft.name for draft in drafts.iterdir()]
+    earlier = drafts / ".earlier"
+    earlier.mkdir()
+    with ExitStack() as undo:
+        for name in names:
+            if (out / name).is_dir() and not (drafts / name).is_dir():
+                raise InputError(f"{out / name} is a folder; move it, or choose another --out")
+            if (out / name).exists():
+                undo.callback(_move, earlier / name, out / name)
+                _move(out / name, earlier / name)
+            undo.callback(_move, out / name, drafts / name)
+            _move(drafts / name, out / name)
+        undo.pop_all()
+
+
+def _move(source: Path, destination: Path) -> None:
+    if source.exists() and not destination.exists():
+        source.rename(destination)
+
+
+@contextmanager
+def _ending_in_order() -> Iterator[None]:
+    """Makes `kill` and `timeout` unwind as Ctrl-C does, unless the program has its own way."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not on_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    owner = os.getpid()
+
+    def end(number: int, _: object) -> None:
+        # A forked worker inherits this, and must leave its parent's drafts alone.
+        (sys.exit if os.getpid() == owner else os._exit)(128 + number)
+
+    signal.signal(signal.SIGTERM, end)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 @contextmanager
 def results(out: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path]:
     """A folder to write `names` into. They move to `out` together, and only if all went well."""
     refuse_overwrite(out, names, overwrite)
     created = not out.exists()
-    drafts = out / f".partial-{os.getpid()}"
-    drafts.mkdir(parents=True)
+    out.mkdir(parents=True, exist_ok=True)
     try:
-        yield drafts
-        refuse_overwrite(out, [draft.name for draft in drafts.iterdir()], overwrite)
-        for draft in drafts.iterdir():
-            if draft.is_dir() and (out / draft.name).is_dir():
-                shutil.rmtree(out / draft.name)
-            draft.replace(out / draft.name)
+        with _ending_in_order(), TemporaryDirectory(prefix=".partial-", dir=out) as folder:
+            drafts = Path(folder)
+            yield drafts
+            refuse_overwrite(out, [draft.name for draft in drafts.iterdir()], overwrite)
+            _move_in(drafts, out)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise InputError(
+            f"cannot write into {out}: {error.strerror}; make room, or choose another folder"
+        ) from error
     finally:
-        shutil.rmtree(drafts)
         if created and not any(out.iterdir()):
             out.rmdir()

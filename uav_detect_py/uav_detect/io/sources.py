@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _log = logging.getLogger("uav_detect")
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 _USUAL_FPS = 30.0
+MOST_FRAMES = 5_000_000
+"""Of boxes with no recording, where one stray number would make the run take hours."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ def stamp_of(number: int, fps: float) -> int:
 
 def numbered(first: int, last: int, fps: float) -> Source:
     """Frames that have no pixels."""
+    if last - first >= MOST_FRAMES:
+        raise InputError(
+            f"the frames run from {first} to {last}, and the limit is {MOST_FRAMES:,} frames; is "
+            "the frame column a time?"
+        )
     shots = (Shot(number, stamp_of(number, fps), "", None) for number in range(first, last + 1))
     return Source(shots, last - first + 1, fps)
 

@@ -13,6 +13,18 @@ from uav_detect.errors import InputError
 
 LARGEST_YAML = 1 << 20
 LARGEST_TABLE = 1 << 30
+LENGTHS = {"mm": 1e-3, "cm": 1e-2, "m": 1.0}
+ANGLES = {"rad": 1.0, "deg": math.pi / 180}
+DURATIONS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+_UNIT = re.compile(rf"(?:^|[\s_(\[]+)({'|'.join([*LENGTHS, *DURATIONS, 'px'])})[)\]]?$")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+
+Line = tuple[int, list[str]]
+"""Its number in the file, and its cells."""
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def read_text(path: Path, largest: int = LARGEST_YAML) -> str:
@@ -41,8 +53,10 @@ _Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.construct_yam
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     try:
         content = yaml.load(re.sub(r"^%YAML:1\.\d", "", text), _Loader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    except (yaml.YAMLError, RecursionError, ValueError, LookupError, AttributeError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(f"{path} is not valid YAML{where}: {problem}") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} holds no `name: value` lines")
     return {str(key): value for key, value in content.items()}
@@ -52,21 +66,35 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return parse_yaml(read_text(path), path)
 
 
+def _column_names(cells: list[str]) -> list[str]:
+    return [_UNIT.sub("", cell.lower().lstrip("#% ")) or cell.lower() for cell in cells]
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
     preamble: list[list[str]]
     """The lines above the first row of numbers: titles, names of columns, units."""
-    rows: list[tuple[int, list[str]]]
-    """Each with its line number."""
+    rows: list[Line]
+    lines: list[Line]
+    """All that are not blank."""
 
     def columns(self, *required: str) -> dict[str, int] | None:
         """The places of the lower-case names in the line that has all of these, if one has."""
         for cells in reversed(self.preamble):
-            names = [cell.lower().lstrip("#% ") for cell in cells]
+            names = _column_names(cells)
             if set(required) <= set(names):
                 return {name: names.index(name) for name in names}
         return None
+
+    def factor(self, column: int, name: str, units: dict[str, float]) -> float:
+        """To SI, by a unit that follows the column's name or stands below it."""
+        for cells in (x for x in reversed(self.preamble) if column < len(x)):
+            if (unit := _UNIT.search(cells[column].lower())) and unit[1] in units:
+                return units[unit[1]]
+            if _column_names(cells)[column] == name:
+                break
+        return 1.0
 
     def number(
         self, line: int, cells: list[str], column: int, name: str, blank: float | None = None
@@ -92,9 +120,6 @@ class Table:
         return int(value)
 
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-
-
 def read_table(path: Path) -> Table:
     """Cells parted by commas, semicolons, tabs or spaces, with either decimal mark."""
     lines = read_text(path, LARGEST_TABLE).split("\n")
@@ -108,15 +133,18 @@ def read_table(path: Path) -> Table:
         delimiter = " "
     width = 1 + any(delimiter in line for line in last)
     preamble: list[list[str]] = []
-    rows: list[tuple[int, list[str]]] = []
+    rows: list[Line] = []
+    filled: list[Line] = []
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
-            if not any(cells) or (rows and (cells[0].startswith("#") or cells in preamble)):
+            comment = "".join(cells[:1]).startswith("#")
+            if not any(cells) or (rows and comment):
                 continue
-            if rows or sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= min(2, width):
-                rows.append((reader.line_num, cells))
+            filled.append((reader.line_num, cells))
+            if rows or (not comment and sum(map(is_number, cells)) >= min(2, width)):
+                rows += filled[-1:] * (cells not in preamble)
             else:
                 preamble.append(cells[1:] if cells[0] in ("#", "%") else cells)
     except csv.Error as error:
@@ -124,7 +152,7 @@ def read_table(path: Path) -> Table:
     if delimiter == " " and rows:
         # With spaces between cells, a stray word would shift every name onto another column.
         preamble = [cells for cells in preamble if len(cells) == len(rows[0][1])]
-    return Table(path, preamble, rows)
+    return Table(path, preamble, rows, filled)
 
 
 def read_columns(path: Path) -> dict[str, list[float]]:
@@ -138,7 +166,7 @@ def read_columns(path: Path) -> dict[str, list[float]]:
     columns: dict[str, list[float]] = {}
     for at in range(width):
         name = names[at] if at < len(names) and names[at] else f"column {at + 1}"
-        numeric = any(_NUMBER.fullmatch(cells[at]) for _, cells in table.rows if at < len(cells))
+        numeric = any(is_number(cells[at]) for _, cells in table.rows if at < len(cells))
         if numeric and name.lower() not in (
             "frame",
             "sub frame",

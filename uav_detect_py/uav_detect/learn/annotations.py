@@ -26,6 +26,8 @@ _BAD = (
     TypeError,
     IndexError,
     AttributeError,
+    OverflowError,
+    RecursionError,
     ElementTree.ParseError,
 )
 
@@ -46,8 +48,20 @@ class Annotated:
     recording: str = ""
 
 
+def _reason(error: Exception) -> str:
+    return f"it has no {error}" if isinstance(error, KeyError) else str(error)
+
+
+def _number(value: Any) -> float:
+    """Tools that follow the user's locale write decimal commas."""
+    try:
+        return float(str(value).replace(",", "."))
+    except ValueError:
+        raise ValueError(f"it has {value!r} in place of a number") from None
+
+
 def _box(left: Any, top: Any, width: Any, height: Any) -> Box:
-    box = Box(*(float(x) for x in (left, top, width, height)))
+    box = Box(*map(_number, (left, top, width, height)))
     if not (math.isfinite(sum(box)) and box.width > 0 and box.height > 0):
         raise ValueError(f"it has the box {tuple(box)}")
     return box
@@ -82,12 +96,13 @@ class _Pictures:
         return found[0]
 
 
-def _coco_thing(entry: dict[str, Any], names: dict[Any, str]) -> Thing:
+def _coco_thing(entry: dict[str, Any], names: dict[str, str]) -> Thing:
     own = entry.get(OWN_KEY)
     look = Appearance(*map(float, own["appearance"])) if own else None
-    return Thing(
-        names[entry["category_id"]], _box(*(own or entry)["bbox"]), look, bool(entry.get("iscrowd"))
-    )
+    if (key := str(entry["category_id"])) not in names:
+        raise ValueError(f"the category {key} is not among the file's categories")
+    crowd = str(entry.get("iscrowd")).lower() in ("1", "1.0", "true")
+    return Thing(names[key], _box(*(own or entry)["bbox"]), look, crowd)
 
 
 def _coco(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
@@ -96,16 +111,16 @@ def _coco(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
             content = json.loads(read_text(file, LARGEST_TABLE))
             if not isinstance(content, dict) or "images" not in content:
                 continue
-            names = {x["id"]: str(x["name"]) for x in content["categories"]}
+            names = {str(x["id"]): str(x["name"]).strip() for x in content["categories"]}
             by_image = defaultdict(list)
             for entry in content["annotations"]:
-                by_image[entry["image_id"]].append(entry)
+                by_image[str(entry["image_id"])].append(entry)
             images = [
-                (x["id"], str(x["file_name"]), str(x.get("recording", "")))
+                (str(x["id"]), str(x["file_name"]), str(x.get("recording", "")))
                 for x in content["images"]
             ]
         except _BAD as error:
-            skip(f"{file}: {error}")
+            skip(f"{file}: {_reason(error)}")
             continue
         for key, name, recording in images:
             try:
@@ -115,18 +130,20 @@ def _coco(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
                     recording=recording,
                 )
             except _BAD as error:
-                skip(f"{name} in {file}: {error}")
+                skip(f"{name} in {file}: {_reason(error)}")
 
 
 def _voc(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
     for file in sorted(root.rglob("*.xml")):
         try:
             tree, things = ElementTree.parse(file).getroot(), []
+            for element in tree.iter():
+                element.tag = element.tag.lower()
             if tree.tag != "annotation":
                 continue
             for entry in tree.findall("object"):
                 left, top, right, bottom = (
-                    float(entry.findtext(f"bndbox/{x}", ""))
+                    _number(entry.findtext(f"bndbox/{x}", ""))
                     for x in ("xmin", "ymin", "xmax", "ymax")
                 )
                 box = _box(left, top, right - left, bottom - top)
@@ -134,7 +151,7 @@ def _voc(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
                     Thing(
                         entry.findtext("name", "").strip(),
                         box,
-                        ignored=entry.findtext("difficult") == "1",
+                        ignored=entry.findtext("difficult", "").strip().lower() in ("1", "true"),
                     )
                 )
             yield Annotated(pictures.find(file.with_suffix(".jpg").name, file), things)
@@ -145,17 +162,17 @@ def _voc(root: Path, pictures: _Pictures, skip: Skip) -> Iterator[Annotated]:
 def _yolo_names(root: Path) -> dict[int, str]:
     for file in sorted(root.glob("*.y*ml")):
         if names := read_yaml(file).get("names"):
-            return {
-                int(key): str(x)
-                for key, x in (names.items() if isinstance(names, dict) else enumerate(names))
-            }
+            numbered = dict(enumerate(names)) if isinstance(names, list) else names
+            if not (isinstance(numbered, dict) and all(str(x).isdecimal() for x in numbered)):
+                raise InputError(f"{file}: names must be a list, or lines such as `0: drone`")
+            return {int(key): str(x) for key, x in numbered.items()}
     for file in (*root.rglob("classes.txt"), *root.rglob("*.names"), *root.rglob("*.labels")):
         return dict(enumerate(filter(None, map(str.strip, read_text(file).splitlines()))))
     return {}
 
 
 def _yolo_thing(line: str, names: dict[int, str]) -> Thing:
-    key, *values = map(float, line.split())
+    key, *values = map(_number, line.split())
     if len(values) not in (4, 5):
         xs, ys = values[0::2], values[1::2]  # A polygon.
         values = (

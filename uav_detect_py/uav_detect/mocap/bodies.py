@@ -46,6 +46,7 @@ class Bodies:
         body = body_name(name)
         self._given.pop(body, None)
         self._reaches.pop(body, None)
+        self._aliases.pop(body, None)
         self.unturned.discard(body)
 
     def add(

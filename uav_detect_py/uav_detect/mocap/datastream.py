@@ -38,7 +38,7 @@ class DataStream:
         with theirs:
             self._relay = subprocess.Popen(
                 [sys.executable, "-m", __name__, self._host, str(self._port)],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the node, which then ends this.
             )
