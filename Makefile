@@ -6,7 +6,7 @@ PIP := env -u PYTHONPATH .venv/bin/python -m pip --disable-pip-version-check
 TORCH := torch==2.14.1 torchvision==0.29.1
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-	--extra simulate uav_detect_py/setup.py requirements/tools.in
+	--extra simulate --extra study uav_detect_py/setup.py requirements/tools.in
 
 .PHONY: demo test lint build setup extras lock clean
 
@@ -42,7 +42,7 @@ extras: .venv/.extras
 # PyPI's PyTorch brings gigabytes of CUDA, so where there is no GPU, the CPU build is tried first.
 .venv/.extras: .venv/.$(ROS)
 	$(if $(TORCH_INDEX),nvidia-smi >/dev/null 2>&1 || $(PIP) install --quiet --no-deps --retries 0 --index-url $(TORCH_INDEX) $(TORCH) || true)
-	$(PIP) install --quiet --constraint requirements/$(ROS).txt $(TORCH)
+	$(PIP) install --quiet --constraint requirements/$(ROS).txt $(TORCH) timm==1.1.0
 	touch $@
 
 lock:

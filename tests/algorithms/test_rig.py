@@ -144,7 +144,7 @@ def test_a_mount_repeated_on_tf_once_a_second_is_static():
 def test_poses_kept_on_disk_give_what_those_in_memory_do(ticks, ms):
     both = PoseSeries(0.1), StoredSeries(0.1)
     for index, tick in enumerate(ticks):
-        assert all([x.add(tick * 10 * MS, at(index, turn=LEFT)) for x in both])
+        assert all(x.add(tick * 10 * MS, at(index, turn=LEFT)) for x in both)
     memory, disk = (
         (np.array(x.at(ms * MS)).tolist(), x.table().tolist(), list(x.stamps_ns), x.latest_ns)
         for x in both

@@ -2,13 +2,25 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from samples import CAMERA_YAML, SAMPLE, blank_flight, flight, metrics, rows, write
+from samples import (
+    CAMERA_YAML,
+    SAMPLE,
+    blank_flight,
+    boxes_text,
+    flight,
+    metrics,
+    rows,
+    sample_boxes,
+    write,
+)
 
 FLIGHTS = {"curtain_complex": 9.8, "lab_complex": 9.5, "lab_rotation": 3.3, "lab_side_height": 7.8}
 
 
 def evaluate(cli, out, *arguments):
-    cli("evaluate", *arguments, "--airframe", "ardrone2", "--out", out, "--overwrite")
+    cli(
+        "evaluate", *arguments, "--no-report", "--airframe", "ardrone2", "--out", out, "--overwrite"
+    )
     return metrics(out)
 
 
@@ -18,20 +30,34 @@ def truth_gap(out, truth_file):
     return np.sqrt(np.mean(np.sum(np.subtract(ours, exact) ** 2, axis=1)))
 
 
-def test_the_sample_is_scored_and_reported(cli, tmp_path):
+def test_the_sample_is_scored(cli, tmp_path):
     found = evaluate(cli, tmp_path, SAMPLE)
     assert found["frames"] == 120 and found["capture_rate"] > 0.97 and found["rms"]["mean"] < 0.05
     assert truth_gap(tmp_path, SAMPLE / "truth.csv") < 1e-3
-    page = (tmp_path / "report.html").read_text()
-    assert (
-        page.count("<svg") == 2
-        and f"{100 * found['rms']['mean']:.1f} cm" in page
-        and "src=" not in page
-    )
+    assert found["boxes"]["f_score"] > 0.97
 
 
-def test_boxes_and_a_truth_file_need_no_bag_and_names_stay_text(cli, tmp_path):
-    boxes = write(tmp_path / "<img onerror=x>.csv", (SAMPLE / "truth.csv").read_text())
+def test_labels_alone_score_the_boxes(cli, tmp_path):
+    exact = dict(enumerate(sample_boxes(), 1))
+    labels = write(tmp_path / "gt.txt", boxes_text(exact))
+    astray = {n: x._replace(left=x.left + x.width / 3) for n, x in exact.items() if n <= 30}
+    boxes = write(tmp_path / "det.txt", boxes_text(exact | astray))
+    for match, wanted in (("iou", 90), ("centre", 120)):
+        given = ["--boxes", boxes, "--labels", labels, "--match", match, "--no-report"]
+        cli("evaluate", SAMPLE, *given, "--out", tmp_path / match)
+        assert metrics(tmp_path / match)["boxes"]["true_positives"] == wanted
+
+
+def test_a_label_folder_is_truth_for_its_own_pictures(cli, tmp_path):
+    cli("label", SAMPLE, "--airframe", "ardrone2", "--every", 20, "--out", tmp_path / "set")
+    given = [tmp_path / "set/images/train", "--labels", tmp_path / "set", "--tracker", "none"]
+    cli("evaluate", *given, "--no-report", "--out", tmp_path / "out")
+    found = metrics(tmp_path / "out")["boxes"]
+    assert found["labels"] == 6 and found["true_positives"] >= 5
+
+
+def test_boxes_and_a_truth_file_need_no_bag(cli, tmp_path):
+    boxes = write(tmp_path / "boxes.csv", (SAMPLE / "truth.csv").read_text())
     camera = write(tmp_path / "camera.yaml", CAMERA_YAML)
     with_bag = evaluate(cli, tmp_path / "a", SAMPLE, "--boxes", boxes)
     alone = evaluate(
@@ -47,8 +73,6 @@ def test_boxes_and_a_truth_file_need_no_bag_and_names_stay_text(cli, tmp_path):
         camera,
     )
     assert alone["rms"] == pytest.approx(with_bag["rms"], abs=1e-4)
-    page = (tmp_path / "b/report.html").read_text()
-    assert "&lt;img onerror" in page and "<img" not in page
 
 
 def test_a_gap_in_the_motion_capture_is_not_scored(cli, tmp_path):

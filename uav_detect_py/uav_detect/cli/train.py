@@ -79,7 +79,7 @@ def train(
     ] = "drone",
     input_size: Annotated[
         str, typer.Option(help="What the thesis's networks shrink a frame to.", metavar="WxH")
-    ] = "256x160",
+    ] = "192x128",
     minutes: Annotated[
         float, typer.Option(help="The time budget for learning.", callback=options.positive)
     ] = 10,

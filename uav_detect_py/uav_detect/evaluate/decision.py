@@ -10,9 +10,9 @@ _FULL_FPS, _WORST_RMS = 100.0, 0.30
 class Weights(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    efficiency: float = Field(0.2, ge=0)
-    accuracy: float = Field(0.4, ge=0)
-    consistency: float = Field(0.4, ge=0)
+    efficiency: float = Field(default=0.2, ge=0)
+    accuracy: float = Field(default=0.4, ge=0)
+    consistency: float = Field(default=0.4, ge=0)
 
     @model_validator(mode="after")
     def _not_all_zero(self) -> "Weights":

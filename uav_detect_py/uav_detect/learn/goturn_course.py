@@ -77,9 +77,8 @@ def _deal(teacher: Teacher) -> Iterator[list[Array]]:
                 first = goturn.context(moved(before.labels[0].box, 0.03, 0.04))
                 second = goturn.context(moved(now.labels[0].box, 0.15, 0.09))
                 box = now.labels[0].through(second).box
-                wanted = (
-                    np.float32([box.left, box.top, box.right, box.bottom]) + 0.5
-                ) / goturn.SIDE  # type: ignore[arg-type]
+                edges = np.array([box.left, box.top, box.right, box.bottom], np.float32)
+                wanted = (edges + 0.5) / goturn.SIDE
                 pairs.append((cut(before.image, first), cut(now.image, second), wanted))
         yield [np.stack(column) for column in zip(*pairs, strict=True)]
 

@@ -49,10 +49,11 @@ class Judge(nn.Module):
         stem = source.get_parameter("conv_stem.weight")
         stem.data = stem.data.flip(1)
 
-    @torch.autocast("cpu", enabled=False)  # Depthwise kernels learn far slower in 16 bits there.
     def forward(self, images: Tensor) -> Tensor:
-        features = self.learnt(self.fixed((images.float().permute(0, 3, 1, 2) - 114) / 58))
-        return torch.as_tensor(self.head(features.mean((2, 3))))[:, 0]
+        # On a CPU, depthwise kernels learn far slower in 16 bits.
+        with torch.autocast("cpu", enabled=False):
+            features = self.learnt(self.fixed((images.float().permute(0, 3, 1, 2) - 114) / 58))
+            return torch.as_tensor(self.head(features.mean((2, 3))))[:, 0]
 
 
 def _verdict(scene: Picture, box: Box) -> float | None:

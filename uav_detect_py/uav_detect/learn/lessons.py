@@ -180,10 +180,10 @@ class Teacher:
         dx, dy = scenes.rng.uniform(-0.5, 0.5, 2) * max(side - size, 0)
         if scenes.cutouts and not scenes.chance(self._real_share):
             # Rendered larger, since small drones would get only calm backdrops.
-            zoom = max(math.ceil(64 / size), 1) if size > 12 else 1
-            thing = (scenes.cutout(), (side / 2 + dx) * zoom, (side / 2 + dy) * zoom, size * zoom)
-            scene = scenes.rendered(side * zoom, [thing] * drone)
-            return scene.through(Window(0, 0, side * zoom, side * zoom, side, side))
+            fine = max(math.ceil(64 / size), 1) if size > 12 else 1
+            thing = (scenes.cutout(), (side / 2 + dx) * fine, (side / 2 + dy) * fine, size * fine)
+            scene = scenes.rendered(side * fine, [thing] * drone)
+            return scene.through(Window(0, 0, side * fine, side * fine, side, side))
         picture, label = scenes.pick(self._things)
         zoom = size / label.box.size
         if drone:

@@ -11,10 +11,9 @@ from torch import Tensor, nn
 
 from uav_detect.errors import InputError
 from uav_detect.io.results import replacing
+from uav_detect.learn.optimiser import Optimiser
 
 _CHECKPOINT_EVERY_S = 60.0
-_LARGEST_FOR_MUON = 1_000_000
-"""On larger kernels its step would take longer than the gradient does."""
 
 
 class Course(Protocol):
@@ -35,36 +34,6 @@ class Course(Protocol):
         """Writes the ONNX file, and says how closely it follows the network."""
 
 
-def _as_matrix(kernel: Tensor) -> Tensor:
-    """A view of a channels-last kernel, one row to an output channel."""
-    return kernel.permute(0, 2, 3, 1).flatten(1)
-
-
-class _Optimiser:
-    """Muon for the inner kernels, where it needs far fewer steps than Adam; Adam for the rest."""
-
-    def __init__(self, network: nn.Module) -> None:
-        learnt = [p for p in network.parameters() if p.requires_grad]
-        self._kernels = [
-            p
-            for p in learnt
-            if p.ndim == 4 and min(p.shape[:2]) >= 32 and p.numel() < _LARGEST_FOR_MUON
-        ]
-        self._matrices = [nn.Parameter(_as_matrix(p.data)) for p in self._kernels]
-        rest = [p for p in learnt if not any(p is kernel for kernel in self._kernels)]
-        self.parts: tuple[torch.optim.Optimizer, ...] = (
-            torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.0, fused=True),
-        )
-
-    def step(self, rate: float) -> None:
-        for kernel, matrix in zip(self._kernels, self._matrices, strict=True):
-            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = rate
-            part.step()
-
-
 def _fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported())
@@ -77,7 +46,8 @@ def train(
     """Trains until `seconds` are spent, those before a checkpoint included. Returns the curves."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network = course.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = _Optimiser(network)
+    halved = _fast_bfloat16(device)
+    optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
     state: dict[str, Any] = {"recipe": recipe, "spent": 0.0, "steps": 0, "curves": []}
     if checkpoint.exists():
         state = torch.load(checkpoint, device, weights_only=True)
@@ -87,16 +57,13 @@ def train(
                 "repeat that one to resume it, or choose another --out"
             )
         network.load_state_dict(state["network"])
-        for part, saved in zip(optimiser.parts, state["optimiser"], strict=True):
-            part.load_state_dict(saved)
+        optimiser.restore(state["optimiser"])
 
     began, saved_at = time.monotonic() - state["spent"], state["spent"]
     recent: dict[str, list[float]] = defaultdict(list)
     while state["spent"] < seconds:
         # The cache would keep weights that were cast with no gradient, while mining.
-        with torch.autocast(
-            device.type, torch.bfloat16, _fast_bfloat16(device), cache_enabled=False
-        ):
+        with torch.autocast(device.type, torch.bfloat16, halved, cache_enabled=False):
             losses = course.losses()
         network.zero_grad()
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
@@ -114,7 +81,7 @@ def train(
             point |= {f"{name} validation": x for name, x in course.validation_losses().items()}
             state["curves"].append(point)
             state["network"] = network.state_dict()
-            state["optimiser"] = [part.state_dict() for part in optimiser.parts]
+            state["optimiser"] = optimiser.state()
             with replacing(checkpoint) as draft:
                 torch.save(state, draft)
             saved_at = state["spent"]

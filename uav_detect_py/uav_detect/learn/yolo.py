@@ -102,4 +102,4 @@ class Yolo(nn.Module):
             total = total + binary_cross_entropy_with_logits(
                 answer[..., 4], wanted, care * (0.5 + wanted), reduction="sum"
             )
-        return total / max(sum(map(len, boxes)), 1)
+        return torch.as_tensor(total / max(sum(map(len, boxes)), 1))

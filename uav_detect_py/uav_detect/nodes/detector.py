@@ -10,7 +10,7 @@ from uav_detect_interfaces.msg import FrameNotice, ObservationArray, TargetArray
 from uav_detect_interfaces.srv import GetWindows
 from vision_msgs.msg import Detection2DArray
 
-from uav_detect.detect.detector import open_detector
+from uav_detect.detect.detector import keep_classes, open_detector
 from uav_detect.frame import Frame
 from uav_detect.io import images, messages, ros_messages
 from uav_detect.io.annotate import annotated
@@ -63,6 +63,7 @@ class Detector(Stage):
             )
 
     def settings_changed(self, settings: Settings) -> None:
+        keep_classes(self._finder.model, settings.classes)
         self.settings = self._finder.settings = settings
 
     def connected(self) -> bool:

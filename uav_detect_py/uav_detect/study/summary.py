@@ -18,7 +18,7 @@ Figures = dict[str, Any]
 
 
 def flattened(metrics: Figures, prefix: str = "") -> Figures:
-    flat = {}
+    flat: Figures = {}
     for name, value in metrics.items():
         nested = isinstance(value, dict)
         flat |= flattened(value, f"{prefix}{name}.") if nested else {prefix + name: value}
@@ -27,7 +27,7 @@ def flattened(metrics: Figures, prefix: str = "") -> Figures:
 
 def over_takes(scores: Sequence[Score]) -> Figures:
     """Each figure's mean and standard deviation, over the takes that have it."""
-    columns = defaultdict(list)
+    columns: dict[str, list[float]] = defaultdict(list)
     for score in scores:
         for name, value in flattened(score.metrics).items():
             columns[name] += [value] * (value is not None)

@@ -1,0 +1,57 @@
+"""Each `train --arch` learns a step, and writes a file that the product reads."""
+
+from functools import partial
+
+import pytest
+
+from samples import SAMPLE, sample_boxes, sample_frames
+from uav_detect.cli.main import main
+from uav_detect.detect.detector import open_detector
+from uav_detect.frame import ImageFrame
+from uav_detect.settings import Settings
+from uav_detect.track.goturn import open_goturn
+
+
+@pytest.fixture(scope="module")
+def labels(tmp_path_factory, opengl):
+    out = tmp_path_factory.mktemp("labels")
+    with pytest.raises(SystemExit):
+        main(["label", str(SAMPLE), "--airframe", "ardrone2", "--every", "20", "--out", str(out)])
+    return out
+
+
+@pytest.fixture
+def train(cli, labels, tmp_path):
+    def run(arch):
+        given = ["--arch", arch, "--input-size", "96x64", "--minutes", 1e-4]
+        assert "against PyTorch" in cli("train", labels, *given, "--out", tmp_path).err
+        return str(tmp_path / "model.onnx")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "arch",
+    ["ssd-mobilenet-v1", "ssd-inception-v2", "faster-rcnn-inception-v2", "yolo-v2", "tiny-yolo"],
+)
+def test_the_thesis_networks_load_with_no_settings(train, arch):
+    model = open_detector(Settings(model=train(arch)))
+    found = model.detect(ImageFrame.of(sample_frames()[0]), 1e-6, 3)
+    assert "96x64" in model.describe() and all(x.box.right < 640 for x in found)
+
+
+def test_goturn_starts_by_holding_still(train):
+    tracker, box = open_goturn(Settings(goturn_model=train("goturn"))), sample_boxes()[0]
+    tracker.init(sample_frames()[0], box)
+    assert tracker.update(sample_frames()[1])[1] == pytest.approx(box, abs=15)
+
+
+def test_a_new_judge_takes_the_old_ones_place(train, monkeypatch):
+    import timm
+
+    untrained = partial(timm.create_model, pretrained=False)
+    monkeypatch.setattr(timm, "create_model", lambda name, pretrained: untrained(name))
+    model = open_detector(Settings(model=train("judge")))
+    assert model.judge(ImageFrame.of(sample_frames()[0]), sample_boxes()[:1]) == pytest.approx(
+        [0], abs=0.5
+    )
