@@ -8,13 +8,23 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	--extra simulate --extra study uav_detect_py/setup.py requirements/tools.in
 
-.PHONY: demo test lint build setup extras lock clean
+.PHONY: demo test bench lint build setup extras lock clean
 
 demo: build
 	$(IN_WORKSPACE) python tools/demo.py bags/sample --airframe ardrone2 --out out/demo
 
 test: lint build
 	$(IN_WORKSPACE) python -m pytest $(PYTEST_ARGS)
+
+bench: build .venv/peer/.done
+	$(IN_WORKSPACE) python benchmarks/bench.py .venv/peer/bin/python $(BENCH_ARGS)
+
+# Ultralytics is AGPL, so it has an environment of its own. That borrows our PyTorch and rclpy.
+.venv/peer/.done: requirements/peer.txt .venv/.extras
+	.venv/bin/python -m venv .venv/peer
+	cd .venv && for packages in lib/*/site-packages; do realpath $$packages > peer/$$packages/base.pth; done
+	.venv/peer/bin/pip --disable-pip-version-check install --quiet --no-deps -r requirements/peer.txt
+	touch $@
 
 lint: extras
 	.venv/bin/ruff check .

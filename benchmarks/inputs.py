@@ -6,11 +6,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from uav_detect.io.box_files import read_boxes
 from uav_detect.records import Box
 
+ROOT = Path(__file__).parents[1]
 FLIGHTS = ("curtain_complex", "lab_complex", "lab_rotation", "lab_side_height")
 
 
@@ -18,6 +19,26 @@ def data() -> Path:
     if not os.environ.get("UAV_DETECT_DATA"):
         sys.exit("set UAV_DETECT_DATA to the folder of outside data; see docs/benchmarks.md")
     return Path(os.environ["UAV_DETECT_DATA"]).resolve()
+
+
+class Peer(NamedTuple):
+    python: str
+    folder: Path
+    """Of its weights, and for any other work."""
+
+    def command(self, *arguments: object) -> list[object]:
+        return [self.python, ROOT / "benchmarks/peer.py", *arguments]
+
+
+def row(*cells: object, head: bool = False) -> None:
+    """Of a Markdown table."""
+    line = "| " + " | ".join(map(str, cells)) + " |"
+    print(f"\n{line}\n{'|---' * len(cells)}|" if head else line, flush=True)
+
+
+def unseen_photos() -> list[Path]:
+    """Every eighth photo is one that the shipped model never trained on."""
+    return sorted((data() / "backgrounds").rglob("*.jpg"))[7::8]
 
 
 def uav_detect(*arguments: object) -> str:
@@ -37,10 +58,6 @@ def evaluate(out: Path, *arguments: object) -> dict[str, Any]:
 def rows(path: Path) -> list[dict[str, str]]:
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
-
-
-def box_of(row: dict[str, str]) -> Box:
-    return Box(*(float(row[name]) for name in Box._fields))
 
 
 def labels(path: Path) -> dict[int, list[Box]]:

@@ -16,7 +16,7 @@ from ament_index_python.packages import get_package_share_path
 from rclpy.experimental import EventsExecutor
 from tf2_msgs.msg import TFMessage
 
-from speed import render
+from clips import decoded, simulate, there_and_back, write_lens
 from uav_detect.io.messages import stamp_ns
 
 ROUNDS, WARM_UP, FRAMES = 2, 30, 150
@@ -67,9 +67,9 @@ def main() -> None:
     found: dict[str, list[float]] = {name: [] for name in PATHS}
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        frames = render(work, 1920, 1080, "curtain")[1][:45]
-        # There and back again, so that the drone does not jump where the file loops.
-        np.concatenate([frames, frames[::-1]]).tofile(work / "frames")
+        write_lens(work / "camera.yaml", 1920, 1080)
+        frames = decoded(simulate(work / "bag", (1920, 1080), "curtain", 1.5))
+        np.stack(there_and_back(frames)).tofile(work / "frames")
         for _ in range(ROUNDS):
             for name, path in PATHS.items():
                 found[name] += latencies_ms(work, *path)

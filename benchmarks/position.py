@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from inputs import FLIGHTS, data, evaluate, labels, rows, uav_detect
+from inputs import FLIGHTS, data, evaluate, labels, rows, uav_detect, unseen_photos
 from uav_detect.io.calibration_files import read_calibration
 
 PATTERNS = ("complex", "side_height", "depth", "rotation")
@@ -100,8 +100,7 @@ def real(work: Path) -> None:
 
 
 def lab(work: Path) -> None:
-    # Every eighth photo is one that the shipped model never trained on.
-    rooms = sorted(x for x in (data() / "backgrounds").rglob("*.jpg"))[7::8][:8]
+    rooms = unseen_photos()[:8]
     bags = [work / f"flight{index}" for index in range(len(rooms))]
     for index, (bag, room) in enumerate(zip(bags, rooms, strict=True)):
         looks = ["--pattern", PATTERNS[index % 4], "--backdrop", room, "--airframe-seed", 11]

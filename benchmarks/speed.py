@@ -1,158 +1,121 @@
-"""Time per 720p frame from pixels to filtered position, on each provider, beside Ultralytics.
+"""Pixels to filtered position beside Ultralytics: one thread each, in turns, on the same frames."""
 
-One thread each, in alternating passes over the same decoded frames of a freshly rendered flight.
-"""
-
-import argparse
+import json
 import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inputs import uav_detect
+from clips import FRAME_NS, SIZES, Swarm, decoded, lens, there_and_back
+from inputs import Peer, data, row
 from uav_detect.detect.crops import window_around
+from uav_detect.detect.detector import Detector
 from uav_detect.detect.drone import DroneModel
-from uav_detect.errors import InputError
-from uav_detect.frame import ImageFrame
+from uav_detect.frame import ImageFrame, size_of
 from uav_detect.geometry.airframe import PRESETS
-from uav_detect.geometry.camera import Camera
-from uav_detect.io.sources import open_source
 from uav_detect.pipeline import Finder, Ranger
 from uav_detect.settings import Settings
 
-PASSES = 5
+EXPORTS = {"ONNX": "yolo11n.onnx", "OpenVINO": "yolo11n_openvino_model"}
+ROUNDS, PEER_FRAMES, SWARM_FRAMES, PATIENCE = 3, 6, 30, 30
 
 
-def render(work: Path, width: int, height: int, backdrop: str) -> tuple[Camera, NDArray]:
-    """Three seconds before this backdrop, as work/bag, with work/camera.yaml."""
-    lens = [width * 0.8, 0, width / 2, 0, width * 0.8, height / 2, 0, 0, 1]
-    (work / "camera.yaml").write_text(
-        f"image_width: {width}\nimage_height: {height}\ncamera_matrix: "
-        f"{lens}\ndistortion_coefficients: [-0.2, 0.05, 0, 0, 0]\n"
-    )
-    uav_detect(
-        "simulate",
-        "--camera",
-        work / "camera.yaml",
-        "--seconds",
-        3,
-        "--backdrop",
-        backdrop,
-        "--seed",
-        41,
-        "--airframe-seed",
-        2,
-        "--out",
-        work / "bag",
-    )
-    with open_source(str(work / "bag")) as source:
-        return source.bag.calibration(source.topic).camera(False), np.stack(
-            [x.pixels() for x in source.shots]
-        )
-
-
-def own_pass(model: DroneModel, camera: Camera, frames: NDArray) -> dict[str, list[float]]:
-    finder, ranger = Finder(model, Settings()), Ranger(PRESETS["ardrone2"], Settings())
-    times: dict[str, list[float]] = {"frame": [], "geometry": [], "crop": [], "targets": []}
+def own_pass(model: Detector, settings: Settings, frames: Sequence[NDArray]) -> NDArray:
+    """For each frame: its seconds, its targets, and a target's seconds of geometry and of crop."""
+    finder, ranger = Finder(model, settings), Ranger(PRESETS["ardrone2"], settings)
+    camera, rows = lens(*size_of(frames[0])).camera(False), []
     for index, image in enumerate(map(np.array, frames)):
-        frame, began = ImageFrame.of(image, index * 33_333_333), time.perf_counter()
+        frame, began = ImageFrame.of(image, index * FRAME_NS), time.perf_counter()
         seen = finder.update(frame)
         found = time.perf_counter()
         targets = ranger.update(seen, frame.stamp_ns, camera, model.name)
         located = time.perf_counter()
-        times["frame"].append(located - began)
-        times["targets"].append(len(targets))
-        if seen:
-            model.examine(frame, [window_around(seen[0].box)])
-            times["crop"].append(time.perf_counter() - located)
-            times["geometry"].append((located - found) / len(seen))
-    return times
+        if isinstance(model, DroneModel):
+            model.examine(frame, [window_around(x.box) for x in seen[:1]])
+        each = ((located - found) / len(seen), time.perf_counter() - located) if seen else (0, 0)
+        rows.append((located - began, len(targets), *each))
+    return np.array(rows)
 
 
-def start_peer(
-    python: str, weights: str, file: Path
-) -> tuple[subprocess.Popen, Callable[[], list[float]]]:
-    command = [python, Path(__file__).with_name("peer.py"), weights, file]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+class Race:
+    def __init__(self, peer: Peer, process: subprocess.Popen, device: str) -> None:
+        self._folder, self._process, self._device = peer.folder, process, device
 
-    def one_pass() -> list[float]:
-        print(file=process.stdin, flush=True)
-        return [
-            float(x) for x in next(x for x in process.stdout if x.startswith("seconds")).split()[1:]
-        ]
+    def _peer(self, weights: str, method: str) -> list[float]:
+        job = [str(self._folder / weights), method, str(self._folder / "frames.npy")]
+        print(json.dumps(job), file=self._process.stdin, flush=True)
+        answer = next(x for x in self._process.stdout if x.startswith("seconds"))
+        # Its first frame of each pass finds the caches cold.
+        return [float(x) for x in answer.split()[2:]]
 
-    return process, one_pass
-
-
-def peak_memory_mb(work: Path) -> float:
-    """Asked of the process itself: a child's rusage starts at its parent's peak."""
-    report = (
-        "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); import "
-        "uav_detect.__main__"
-    )
-    command = [
-        sys.executable,
-        "-c",
-        report,
-        "track",
-        work / "bag",
-        "--airframe",
-        "ardrone2",
-        "--out",
-        work / "out",
-    ]
-    status = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", nargs=2, metavar=("PYTHON", "WEIGHTS"))
-    parser.add_argument("--backdrop", default="clutter", help="as for `uav-detect simulate`")
-    given = parser.parse_args()
-    models = {}
-    for device in ("cpu", "cuda", "tensorrt"):
-        try:
-            models[device] = DroneModel(Settings(device=device))
-        except InputError as error:
-            print(f"not measured: {error}")
-    with tempfile.TemporaryDirectory() as temporary:
-        work = Path(temporary)
-        camera, frames = render(work, 1280, 720, given.backdrop)
-        np.save(work / "frames.npy", frames)
-        process, peer_pass = (
-            start_peer(*given.peer, work / "frames.npy") if given.peer else (None, list)
+    def run(self, name: str, frames: Sequence[NDArray], **changes: object) -> NDArray:
+        settings = Settings(device=self._device, **changes)
+        model, method = DroneModel(settings), "predict" if settings.tracker == "none" else "track"
+        np.save(self._folder / "frames.npy", frames[:PEER_FRAMES])
+        ours, theirs = [], {x: [] for x in ("yolo11n.pt", *EXPORTS.values())}
+        for _ in range(ROUNDS):
+            # The first frame is searched whole, and belongs to the start.
+            ours.append(own_pass(model, settings, frames)[1:])
+            for weights, times in theirs.items():
+                times += self._peer(weights, method)
+        ours = np.concatenate(ours)
+        mean, (plain, *exports) = ours[:, 0].mean(), map(np.mean, theirs.values())
+        row(
+            name,
+            f"{ours[:, 1].mean():.1f}",
+            f"{mean * 1e3:.2f}",
+            f"{np.percentile(ours[:, 0], 99) * 1e3:.1f}",
+            f"{plain * 1e3:.0f} ({plain / mean:.1f}x)",
+            f"{min(exports) * 1e3:.0f}, {list(EXPORTS)[np.argmin(exports)]} "
+            f"({min(exports) / mean:.1f}x)",
         )
-        ours, peer = {device: [] for device in models}, []
-        for _ in range(PASSES):
-            peer += peer_pass()
-            for device, model in models.items():
-                ours[device].append(own_pass(model, camera, frames))
-        if process:
-            process.communicate()
-            print(f"Ultralytics track: {np.mean(peer) * 1e3:.1f} ms a frame")
-        for device, passes in ours.items():
-            pooled = {key: np.concatenate([x[key] for x in passes]) for key in passes[0]}
-            ms, ratio = (
-                pooled["frame"] * 1e3,
-                f"; {np.mean(peer) / pooled['frame'].mean():.1f}x the peer" if peer else "",
-            )
-            print(
-                f"{device}: mean {ms.mean():.2f} ms, median {np.median(ms):.2f}, 98th percentile "
-                f"{np.percentile(ms, 98):.2f}{ratio}"
-            )
-            print(
-                f"  {pooled['targets'].mean():.2f} targets a frame; for each, the crop takes "
-                f"{np.median(pooled['crop']) * 1e3:.2f} ms, and geometry and filter "
-                f"{np.median(pooled['geometry']) * 1e3:.2f} ms"
-            )
-        print(f"peak memory of `uav-detect track`: {peak_memory_mb(work):.0f} MB")
+        return ours
 
 
-if __name__ == "__main__":
-    main()
+@contextmanager
+def racing(peer: Peer, device: str) -> Iterator[Race]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(peer.command("time"), **pipes) as process:
+        yield Race(peer, process, device)
+
+
+def frames_to_find(swarm: Swarm, size: tuple[int, int], known: int) -> list[float]:
+    """A drone appears at once, in each of eight places and rooms, beside `known` others."""
+    model, counts = DroneModel(Settings()), []
+    for trial in range(8):
+        finder, start = Finder(model, Settings()), 3 + trial
+        counts.append(np.inf)
+        for index in range(start + PATIENCE):
+            drones = range(trial + 1 - known, trial + 1 + (index >= start))
+            image, boxes = swarm.shoot(size, drones, index, trial)
+            seen = finder.update(ImageFrame.of(image, index * FRAME_NS))
+            if index >= start and any(x.box.iou(boxes[-1]) > 0.3 for x in seen):
+                counts[-1] = index - start + 1
+                break
+    return sorted(counts)
+
+
+def measure(peer: Peer, flights: dict[str, Path], device: str) -> None:
+    swarm = Swarm()
+    row("Frames", "Targets", "Mean ms", "99 % ms", "PyTorch ms", "Fastest export ms", head=True)
+    with racing(peer, device) as race:
+        for name, bag in flights.items():
+            times = race.run(f"720p flight, {name}", there_and_back(decoded(bag)))
+        frames = decoded(bag, 15)
+        race.run("The same, all searched every time", frames, tracker="none")
+        race.run("The same, from 12 px up", frames, tracker="none", min_size=12)
+        for name in ("V_DRONE_103", "V_DRONE_106", "V_BIRD_016"):
+            race.run(f"Real, {name}", decoded(data() / "halmstad" / name / "video.mp4", 100))
+        for name, size in SIZES.items():
+            for count in (0, 1, 8):
+                frames = [swarm.shoot(size, range(count), n)[0] for n in range(SWARM_FRAMES)]
+                race.run(f"{name}, {count} drones", there_and_back(frames))
+    geometry, crop = np.median(times[:, 2:], axis=0) * 1e3
+    print(f"\nFor each target: the crop {crop:.2f} ms; geometry and filter {geometry:.2f} ms")
+    row("Frames to find a new drone", "Alone", "Beside another", head=True)
+    for name, size in SIZES.items():
+        row(name, *(" ".join(map(str, frames_to_find(swarm, size, x))) for x in (0, 1)))

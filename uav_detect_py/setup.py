@@ -40,6 +40,7 @@ setup(
     ],
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {GPU_PLATFORM}"],
+        "datastream": ["motioncapture>=1.1"],
         "simulate": SIMULATE,
         "study": ["distributed>=2024.8"],
         "train": [*SIMULATE, "timm>=1.0.15", "torch>=2.10", "torchvision>=0.25"],

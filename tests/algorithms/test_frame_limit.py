@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from samples import sample_boxes, sample_frames, write
+from uav_detect.detect.detector import open_detector
 from uav_detect.errors import InputError
 from uav_detect.frame import ImageFrame
 from uav_detect.pipeline import Finder
@@ -88,3 +89,11 @@ def test_goturn_takes_caffe_files(tmp_path):
         run(model, [], "goturn", 5, goturn_model=str(files))
     write(tmp_path / "goturn.caffemodel", "")
     assert len(run(model, sample_frames()[:3], "goturn", 5, goturn_model=str(files))[0]) == 1
+
+
+def test_a_plain_opencv_is_named_and_the_default_tracker_needs_no_other(monkeypatch):
+    monkeypatch.delattr(cv2, "legacy")
+    model = Scripted(lambda n: [sample_boxes()[n]])
+    with pytest.raises(InputError, match="opencv-contrib-python-headless"):
+        run(model, [], "mosse", 5)
+    assert run(open_detector(Settings()), sample_frames()[:3], "window", 5)[-1]

@@ -202,3 +202,16 @@ def test_in_closed_loop_the_follower_keeps_its_distance_and_stops_for_a_lost_tar
     send(detections(header(401), LEFT))
     graph.until(lambda: commands[-1].twist != TwistStamped().twist)
     graph.until(lambda: commands[-1].twist == TwistStamped().twist)
+
+
+def test_a_world_frame_that_is_not_on_tf_is_named_and_positions_still_come(graph):
+    start(graph, world_frame="map")
+    own, targets = (
+        graph.speak(ObservationArray, "observations"),
+        graph.listen(TargetArray, "targets"),
+    )
+    for index in range(3):
+        own.publish(sighting(index, level(0, 0, 3)))
+    graph.until(lambda: targets and "camera's frame" in graph.status("geometry")["message"])
+    assert targets[0].header == header(0)
+    assert targets[0].targets[0].position.z == pytest.approx(3, abs=0.05)

@@ -106,7 +106,8 @@ class Ranger:
         if step is Step.STALE:
             return None
         if step is Step.RESTART:
-            self._boxes, self._locators, self.main_id = BoxTracker(), {}, 0
+            self._boxes, self._locators = BoxTracker(), {}
+            self.select(0)
 
         # Associate, where the detector was someone else's and has not.
         if detector == FOREIGN:
@@ -119,7 +120,9 @@ class Ranger:
         oldest_ns = stamp_ns - round(settings.max_coast * 1e9)
         self.moments = {}
         for observation in seen:
-            locator = self._locators.setdefault(observation.id, Locator())
+            locator = self._locators[observation.id] = (
+                self._locators.get(observation.id) or Locator()
+            )
             moment = locator.update(observation, sight)
             if moment and locator.measured_ns >= oldest_ns:
                 self.moments[observation.id] = moment

@@ -1,8 +1,8 @@
 """How one detector's answers relate to one airframe, as `calibrate` found on a flight."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +52,8 @@ class Correction:
     """Added to the log of the range: a constant, and a weight for each of the cues."""
 
     @classmethod
-    def of(cls, numbers: Sequence[float]) -> "Correction":
+    @lru_cache(4)
+    def of(cls, numbers: tuple[float, ...]) -> "Correction":
         return cls(*numbers[:13], tuple(numbers[13:16]), tuple(numbers[16:]))  # type: ignore[arg-type,call-arg]
 
     def numbers(self) -> tuple[float, ...]:
