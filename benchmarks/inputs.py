@@ -51,7 +51,7 @@ def uav_detect(*arguments: object) -> str:
 
 
 def evaluate(out: Path, *arguments: object) -> dict[str, Any]:
-    uav_detect("evaluate", *arguments, "--out", out, "--overwrite")
+    uav_detect("evaluate", *arguments, "--no-report", "--out", out, "--overwrite")
     return dict(json.loads((out / "metrics.json").read_text()))
 
 

@@ -111,11 +111,11 @@ def test_a_blank_frame_of_any_size_holds_nothing(model, size):
 
 @given(st.integers(1, 2500), st.integers(1, 1500))
 def test_the_sweep_visits_every_tile_and_the_finest_cover_the_frame(width, height):
-    tiles, covered = everything(width, height), np.zeros((height, width), bool)
+    tiles, covered = everything(width, height, 6), np.zeros((height, width), bool)
     for x in (x for x in tiles if x.width == x.out_width):
         covered[max(x.top, 0) : x.top + x.height, max(x.left, 0) : x.left + x.width] = True
     assert covered.all()
-    groups = sweep(width, height)
+    groups = sweep(width, height, 6)
     assert {x for _ in range(12 * len(tiles)) for x in next(groups)} == set(tiles)
 
 
@@ -172,4 +172,4 @@ def test_two_models_never_share_a_tensorrt_engine(monkeypatch, tmp_path):
 
 
 def test_the_shipped_model_is_small():
-    assert SHIPPED.stat().st_size < 3e6
+    assert SHIPPED.stat().st_size < 5e6

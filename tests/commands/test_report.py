@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from selenium import webdriver
 
-from samples import SAMPLE, metrics, rows
+from samples import CAMERA_YAML, SAMPLE, metrics, rows, write
 from uav_detect.cli.main import main
 from uav_detect.evaluate.document import Document, Table, write_document
 
@@ -54,6 +54,14 @@ def test_the_page_leads_with_the_answer_needs_no_other_file_and_keeps_names_as_t
     assert widths and min(widths) > 100
     assert not browser.execute_script("return performance.getEntriesByType('resource')")
     assert not browser.get_log("browser")
+
+
+def test_boxes_with_no_pictures_get_a_page_too(cli, tmp_path):
+    files = ["--boxes", SAMPLE / "truth.csv", "--truth", SAMPLE / "truth.csv", "--fps", 30]
+    camera = write(tmp_path / "camera.yaml", CAMERA_YAML)
+    cli("evaluate", *files, "--camera", camera, "--airframe", "ardrone2", "--out", tmp_path / "a")
+    page = (tmp_path / "a/report.html").read_text()
+    assert "<svg" in page and "<img" not in page
 
 
 def test_the_trajectories_give_the_reported_error(out):

@@ -42,7 +42,16 @@ _TRUTH = "vicon"
 _SCORING = "evaluator"
 _FOLLOWING = "follower"
 NODES = (_FINDING, _LOCATING, _TRUTH, _SCORING, _FOLLOWING)
-MODEL_SETTINGS = ("model", "layout", "anchors", "input_size", "classes", "device", "threads")
+MODEL_SETTINGS = (
+    "model",
+    "layout",
+    "anchors",
+    "input_size",
+    "min_size",
+    "classes",
+    "device",
+    "threads",
+)
 """Those that say which detector to open, and how."""
 SHIPPED_CASCADE = "c-lbp"
 
@@ -79,6 +88,14 @@ class Settings(BaseModel):
         "Width and height at which a model of no fixed size sees the frame. Empty: its "
         "exporter's usual size.",
         _FINDING,
+    )
+    min_size: int = _setting(
+        6,
+        "The narrowest drone that our own models search for, in pixels. Each doubling leaves out "
+        "the finest scale, which is three quarters of the search.",
+        _FINDING,
+        ge=6,
+        le=1024,
     )
     device: str = _setting(
         "auto",

@@ -110,14 +110,11 @@ class _Replay:
 
 def _with_noise(replay: _Replay, correction: Correction) -> Correction:
     """The white noise that filters best, and the lasting noise that makes the 95 % region true."""
-    trials = [
-        replay.errors(replace(correction, white_across=x, white_range=x))[0] for x in _NOISE_FACTORS
-    ]
-    across, along = (
-        float(_NOISE_FACTORS[np.argmin([np.mean(x[:, axes] ** 2) for x in trials])])
-        for axes in ([0, 1], [2])
-    )
-    correction = replace(correction, white_across=across, white_range=along)
+    # Each is judged by the whole error: too much trust in bearings pulls the range about in turns.
+    correction = replace(correction, white_across=2.0)
+    for name in ("white_range", "white_across"):
+        trials = [replace(correction, **{name: x}) for x in _NOISE_FACTORS.tolist()]
+        correction = min(trials, key=lambda x: float(np.mean(replay.errors(x)[0] ** 2)))
     errors, with_slow = replay.errors(correction)
     slow = np.array([fix.slow for *_, fix in replay.steps]) ** 2
     rest = with_slow - slow

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,10 @@ _LEAST_PROPOSAL = 0.08
 _OFF = (0.08, 0.13, 0.3)
 """How far a drone may be off its window: shares of its width and height, and a log of zoom."""
 _WORTH_A_SECOND_LOOK = 0.05
+_LEAST_HINT, _HINTS, _NEAR_PX = 0.003, 12, 60
+"""Weaker proposals, tried where nothing is sure: their least score, how many, and how large."""
+_WORTH_JUDGING = 0.003
+_SURE = 0.8
 
 
 def _well_framed(box: Box, window: Window) -> bool:
@@ -32,6 +37,32 @@ def _well_framed(box: Box, window: Window) -> bool:
     )
 
 
+def unlike(found: Iterable[Observation], most: int, iou: float = 0.4) -> list[Observation]:
+    """The first `most` that repeat no earlier one."""
+    chosen: list[Observation] = []
+    for each in found:
+        if len(chosen) == most:
+            break
+        if all(each.box.iou(other.box) < iou for other in chosen):
+            chosen.append(each)
+    return chosen
+
+
+def distinct(seen: Iterable[Observation]) -> list[Observation]:
+    """A part of a drone can look like a small drone, so among sure answers the larger wins."""
+    kept: list[Observation] = []
+    for found in sorted(seen, key=lambda x: -(x.score > _SURE) * x.box.size - x.score):
+        if not any(found.box.overlaps(other.box) for other in kept):
+            kept.append(found)
+    return kept
+
+
+def judged(found: Observation, verdict: float) -> Observation:
+    """With the mean of the two networks' logits as its score."""
+    odds = math.sqrt(found.score / (1 - found.score + 1e-9) * math.exp(min(verdict, 30)))
+    return replace(found, score=odds / (1 + odds))
+
+
 class DroneModel:
     """Boxes are in source pixels, and whole: that of a drone at the edge reaches past it."""
 
@@ -39,7 +70,7 @@ class DroneModel:
         path = Path(settings.model or SHIPPED)
         model = read_drone_model(path)
         self.name = f"{path.name}@{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
-        self._why_cpu = ""
+        self.min_size, self._why_cpu = settings.min_size, ""
         try:
             self._sessions = open_networks(
                 model, settings.device.replace("auto", "cuda"), settings.threads
@@ -106,26 +137,30 @@ class DroneModel:
         self, frame: Frame, proposals: Iterable[Observation], most: int
     ) -> list[Observation]:
         """A close look at the first `most` distinct proposals. One answer for each drone."""
-        chosen: list[Box] = []
-        for proposal in proposals:
-            if len(chosen) < most and all(proposal.box.iou(box) < 0.4 for box in chosen):
-                chosen.append(proposal.box)
-        seen = self.examine(frame, [crops.window_around(box) for box in chosen])
-        distinct: list[Observation] = []
-        # A part of a drone can look like a small drone, so among sure answers the larger wins.
-        for found in sorted(
-            seen, key=lambda x: (x.score > 0.8) * x.box.size + x.score, reverse=True
-        ):
-            if frame.shows(found.box) and not any(
-                found.box.overlaps(other.box) for other in distinct
-            ):
-                distinct.append(found)
-        return distinct
+        return distinct(self.look_at(frame, unlike(proposals, most)))
+
+    def look_at(self, frame: Frame, proposals: Sequence[Observation]) -> list[Observation]:
+        seen = self.examine(frame, [crops.window_around(x.box) for x in proposals])
+        return [x for x in seen if frame.shows(x.box)]
+
+    def _weighed(self, frame: Frame, proposals: list[Observation], most: int) -> list[Observation]:
+        """The likeliest of these, scored by both the follow network and the judge."""
+        seen = sorted(self.look_at(frame, proposals), key=lambda x: -x.score)
+        seen = unlike((x for x in seen if x.score > _WORTH_JUDGING), most, 0.7)
+        verdicts = self.judge(frame, [x.box for x in seen])
+        return [judged(*pair) for pair in zip(seen, verdicts, strict=True)] if verdicts else seen
 
     def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
         """Every drone in one frame, on its own evidence, the surest first."""
-        windows = [
-            tile for level in levels(frame.width, frame.height, 1280, 1088) for tile in level
-        ]
-        seen = self.verify(frame, self.propose(windows, frame.crop(windows)), 2 * most)
-        return sorted((x for x in seen if x.score >= min_score), key=lambda x: -x.score)[:most]
+        pyramid = levels(frame.width, frame.height, 1280, 1088, self.min_size)
+        windows = [tile for level in pyramid for tile in level]
+        proposals = self.propose(windows, frame.crop(windows), _LEAST_HINT)
+        likely = unlike((x for x in proposals if x.score >= _LEAST_PROPOSAL), 2 * most)
+        seen = self._weighed(frame, likely, most)
+        if all(x.score < _SURE or x.box.size < _NEAR_PX for x in seen):
+            # The search is least sure of near drones, where there are the fewest places to try.
+            hints = (x for x in proposals if x.score < _LEAST_PROPOSAL and x.box.size > _NEAR_PX)
+            ranked = sorted(hints, key=lambda x: -x.score * x.box.size)
+            seen += self._weighed(frame, unlike(ranked, _HINTS), _HINTS // 3)
+        found = distinct(x for x in seen if x.score >= min_score)
+        return sorted(found, key=lambda x: -x.score)[:most]

@@ -10,6 +10,7 @@ from uav_detect.detect.crops import CELL, LARGEST_SOUGHT
 from uav_detect.frame import Window
 from uav_detect.records import Array, Box, Observation
 
+_SMALLEST_SOUGHT = 6
 _OVERLAP = 32
 """A drone that is wider than this, and so may be cut by a seam, is also seen one level up."""
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -23,10 +24,12 @@ def _spans(length: int, longest: int) -> list[tuple[int, int]]:
 
 
 @lru_cache(16)
-def levels(width: int, height: int, tile_width: int, tile_height: int) -> list[list[Window]]:
-    """Tiles that cover the frame at each scale, from its own pixels up to a drone that fills it."""
+def levels(
+    width: int, height: int, tile_width: int, tile_height: int, min_size: int = _SMALLEST_SOUGHT
+) -> list[list[Window]]:
+    """Tiles that cover the frame at each scale, from `min_size` up to a drone that fills it."""
     found: list[list[Window]] = []
-    step = 1
+    step = 1 << int(math.log2(min_size / _SMALLEST_SOUGHT))
     while not found or 2 * max(width, height) > LARGEST_SOUGHT * step:
         found.append(
             [

@@ -11,13 +11,13 @@ _COARSE_TILES = 4
 """A level of no more tiles than this is swept on every round. Finer ones take turns."""
 
 
-def everything(width: int, height: int) -> list[Window]:
-    return [tile for level in levels(width, height, *_TILE) for tile in level]
+def everything(width: int, height: int, min_size: int) -> list[Window]:
+    return [tile for level in levels(width, height, *_TILE, min_size) for tile in level]
 
 
-def sweep(width: int, height: int) -> Iterator[list[Window]]:
+def sweep(width: int, height: int, min_size: int) -> Iterator[list[Window]]:
     """Endless groups of tiles, each about one tile's work."""
-    pyramid = levels(width, height, *_TILE)
+    pyramid = levels(width, height, *_TILE, min_size)
     coarse: list[list[Window]] = []
     for tile in (tile for level in pyramid if len(level) <= _COARSE_TILES for tile in level):
         if (

@@ -79,8 +79,8 @@ class WindowTracker:
 
     def _tiles(self, frame: Frame, count: int) -> list[Window]:
         if self._sweep is None:
-            self._sweep = sweep(frame.width, frame.height)
-            return everything(frame.width, frame.height)
+            self._sweep = sweep(frame.width, frame.height, self._model.min_size)
+            return everything(frame.width, frame.height, self._model.min_size)
         return list(dict.fromkeys(itertools.chain(*itertools.islice(self._sweep, count))))
 
     def _follow(self, tracks: list[Candidate], sightings: list[Observation], frame: Frame) -> None:
