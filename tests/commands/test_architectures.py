@@ -52,6 +52,7 @@ def test_a_new_judge_takes_the_old_ones_place(train, monkeypatch):
     untrained = partial(timm.create_model, pretrained=False)
     monkeypatch.setattr(timm, "create_model", lambda name, pretrained: untrained(name))
     model = open_detector(Settings(model=train("judge")))
+    assert model.name.partition("@")[2] == open_detector(Settings()).name.partition("@")[2]
     assert model.judge(ImageFrame.of(sample_frames()[0]), sample_boxes()[:1]) == pytest.approx(
         [0], abs=0.5
     )

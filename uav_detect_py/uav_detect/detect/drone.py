@@ -1,18 +1,17 @@
 """The drone model: a small network proposes, and a larger one looks closely at each proposal."""
 
-import hashlib
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from uav_detect.detect import crops
-from uav_detect.detect.drone_file import SHIPPED, open_networks, read_drone_model
+from uav_detect.detect.drone_file import SHIPPED, digest_of, open_networks, read_drone_model
 from uav_detect.detect.pyramid import levels, peaks
 from uav_detect.detect.session import CPU
+from uav_detect.detect.sifting import NEAR_PX, SURE, distinct, judged, unlike
 from uav_detect.errors import InputError
 from uav_detect.frame import Frame, Image, Window
 from uav_detect.records import Box, Observation
@@ -22,10 +21,9 @@ _LEAST_PROPOSAL = 0.08
 _OFF = (0.08, 0.13, 0.3)
 """How far a drone may be off its window: shares of its width and height, and a log of zoom."""
 _WORTH_A_SECOND_LOOK = 0.05
-_LEAST_HINT, _HINTS, _NEAR_PX = 0.003, 12, 60
-"""Weaker proposals, tried where nothing is sure: their least score, how many, and how large."""
+_LEAST_HINT, _HINTS = 0.003, 12
+"""Weaker proposals of near drones, tried where nothing is sure: their least score and number."""
 _WORTH_JUDGING = 0.003
-_SURE = 0.8
 
 
 def _well_framed(box: Box, window: Window) -> bool:
@@ -37,30 +35,10 @@ def _well_framed(box: Box, window: Window) -> bool:
     )
 
 
-def unlike(found: Iterable[Observation], most: int, iou: float = 0.4) -> list[Observation]:
-    """The first `most` that repeat no earlier one."""
-    chosen: list[Observation] = []
-    for each in found:
-        if len(chosen) == most:
-            break
-        if all(each.box.iou(other.box) < iou for other in chosen):
-            chosen.append(each)
-    return chosen
-
-
-def distinct(seen: Iterable[Observation]) -> list[Observation]:
-    """A part of a drone can look like a small drone, so among sure answers the larger wins."""
-    kept: list[Observation] = []
-    for found in sorted(seen, key=lambda x: -(x.score > _SURE) * x.box.size - x.score):
-        if not any(found.box.overlaps(other.box) for other in kept):
-            kept.append(found)
-    return kept
-
-
-def judged(found: Observation, verdict: float) -> Observation:
-    """With the mean of the two networks' logits as its score."""
-    odds = math.sqrt(found.score / (1 - found.score + 1e-9) * math.exp(min(verdict, 30)))
-    return replace(found, score=odds / (1 + odds))
+def _promise(proposal: Observation) -> tuple[bool, float]:
+    """Hints come last, and of those, the larger have fewer rivals."""
+    likely = proposal.score >= _LEAST_PROPOSAL
+    return likely, proposal.score * (1 if likely else proposal.box.size)
 
 
 class DroneModel:
@@ -69,7 +47,7 @@ class DroneModel:
     def __init__(self, settings: Settings) -> None:
         path = Path(settings.model or SHIPPED)
         model = read_drone_model(path)
-        self.name = f"{path.name}@{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
+        self.name = f"{path.name}@{digest_of(path, model)}"
         self.min_size, self._why_cpu = settings.min_size, ""
         try:
             self._sessions = open_networks(
@@ -94,14 +72,16 @@ class DroneModel:
         return f"{self.name} on {self.provider}{self._why_cpu if self.provider == CPU else ''}"
 
     def propose(
-        self, windows: Sequence[Window], tiles: Sequence[Image], least: float = _LEAST_PROPOSAL
+        self, windows: Sequence[Window], tiles: Sequence[Image], hints: bool = False
     ) -> list[Observation]:
         """Places that may hold a drone, the likeliest first."""
         found = []
         for window, tile in zip(windows, tiles, strict=True):
+            least = _LEAST_HINT if hints and window.width > window.out_width else _LEAST_PROPOSAL
             answer = self._sessions["search"].run(np.ascontiguousarray(tile)[None])[0][0]
             found += peaks(answer, window, least)
-        return sorted(found, key=lambda peak: -peak.score)
+        found = [x for x in found if x.score >= _LEAST_PROPOSAL or x.box.size > NEAR_PX]
+        return sorted(found, key=_promise, reverse=True)
 
     def _look(self, windows: Sequence[Window], images: Sequence[Image]) -> list[Observation]:
         batch = np.stack([crops.levelled(image) for image in images])
@@ -133,12 +113,6 @@ class DroneModel:
         images = np.stack(frame.crop([crops.judged_window(box) for box in boxes]))
         return list(self._sessions["judge"].run(images)[0].tolist())
 
-    def verify(
-        self, frame: Frame, proposals: Iterable[Observation], most: int
-    ) -> list[Observation]:
-        """A close look at the first `most` distinct proposals. One answer for each drone."""
-        return distinct(self.look_at(frame, unlike(proposals, most)))
-
     def look_at(self, frame: Frame, proposals: Sequence[Observation]) -> list[Observation]:
         seen = self.examine(frame, [crops.window_around(x.box) for x in proposals])
         return [x for x in seen if frame.shows(x.box)]
@@ -154,13 +128,11 @@ class DroneModel:
         """Every drone in one frame, on its own evidence, the surest first."""
         pyramid = levels(frame.width, frame.height, 1280, 1088, self.min_size)
         windows = [tile for level in pyramid for tile in level]
-        proposals = self.propose(windows, frame.crop(windows), _LEAST_HINT)
+        proposals = self.propose(windows, frame.crop(windows), hints=True)
         likely = unlike((x for x in proposals if x.score >= _LEAST_PROPOSAL), 2 * most)
         seen = self._weighed(frame, likely, most)
-        if all(x.score < _SURE or x.box.size < _NEAR_PX for x in seen):
-            # The search is least sure of near drones, where there are the fewest places to try.
-            hints = (x for x in proposals if x.score < _LEAST_PROPOSAL and x.box.size > _NEAR_PX)
-            ranked = sorted(hints, key=lambda x: -x.score * x.box.size)
-            seen += self._weighed(frame, unlike(ranked, _HINTS), _HINTS // 3)
+        if all(x.score < SURE or x.box.size < NEAR_PX for x in seen):
+            hints = (x for x in proposals if x.score < _LEAST_PROPOSAL)
+            seen += self._weighed(frame, unlike(hints, _HINTS), _HINTS // 3)
         found = distinct(x for x in seen if x.score >= min_score)
         return sorted(found, key=lambda x: -x.score)[:most]

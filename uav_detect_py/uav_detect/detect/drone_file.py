@@ -1,5 +1,6 @@
 """A drone model's ONNX file: two int8 networks, which GPUs run as floats, and perhaps a judge."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from uav_detect.errors import InputError
 
 SHIPPED = Path(__file__).parents[1] / "models" / "drone.onnx"
 FORMAT_KEY = "uav_detect.format"
+DIGEST_KEY = "uav_detect.boxes"
 
 # One TensorRT engine must serve every size: the least, the usual and the greatest.
 _TENSORRT_SHAPES = {
@@ -31,6 +33,12 @@ def read_drone_model(path: Path) -> onnx.ModelProto:
     if not is_drone_model(model):
         raise InputError(f"{path} is not a model written by `uav-detect train`")
     return model
+
+
+def digest_of(path: Path, model: onnx.ModelProto) -> str:
+    """A judge moves no box, so a file that gains one keeps its digest, and its corrections."""
+    kept = next((x.value for x in model.metadata_props if x.key == DIGEST_KEY), "")
+    return (kept or hashlib.sha256(path.read_bytes()).hexdigest())[:12]
 
 
 def as_float(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -102,7 +102,7 @@ def write_report(
         write_frames(folder / "frames.csv", flight)
         write_tum(folder / "estimate.tum", flight.stamps_ns, flight.estimate)
         write_tum(folder / "truth.tum", flight.stamps_ns, flight.truth)
-        write_truth(folder / "truth.csv", flight)
+        write_truth(folder / "truth_by_frame.csv", flight)
     if len(score.boxes):
         write_boxes(folder / ("boxes.csv" if flight else "frames.csv"), score.boxes)
     if len(score.times):

@@ -19,7 +19,7 @@ from uav_detect.learn.supply import Material, deliveries
 PROGRAM = "opencv_traincascade"
 _AREA = 480
 """Of the window, in pixels."""
-_POSITIVES, _NEGATIVES, _BACKDROPS, _STAGES = 3000, 3000, 600, 18
+_POSITIVES, _NEGATIVES, _BACKDROPS, _STAGES = 3000, 3000, 600, 16
 
 
 def require_program() -> None:

@@ -17,8 +17,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from uav_detect.detect import crops
 from uav_detect.detect.drone import DroneModel
-from uav_detect.detect.drone_file import read_drone_model
+from uav_detect.detect.drone_file import DIGEST_KEY, digest_of, read_drone_model
 from uav_detect.detect.pyramid import levels
+from uav_detect.detect.sifting import distinct, unlike
 from uav_detect.frame import Image, ImageFrame, cut
 from uav_detect.learn import tracing
 from uav_detect.learn.judge_file import as_judge, with_judge
@@ -76,8 +77,8 @@ def _cases(model: DroneModel, scene: Picture, guess: Box | None) -> list[_Case]:
         found = model.examine(frame, [crops.window_around(guess)])
     else:
         tiles = [x for level in levels(frame.width, frame.height, 640, 640) for x in level]
-        proposals = model.propose(tiles, frame.crop(tiles), 0.01)
-        found = [x for x in model.verify(frame, proposals, 3) if x.score > 0.004]
+        proposals = unlike(model.propose(tiles, frame.crop(tiles), hints=True), 3)
+        found = [x for x in distinct(model.look_at(frame, proposals)) if x.score > 0.004]
     return [
         (cut(scene.image, crops.judged_window(x.box)), verdict)
         for x in found
@@ -145,6 +146,7 @@ class JudgeCourse:
         judge = as_judge(graph)
         model = with_judge(read_drone_model(self._start), judge)
         kept = {x.key: x.value for x in model.metadata_props}
+        kept[DIGEST_KEY] = digest_of(self._start, model)
         onnx.helper.set_model_props(model, kept | {f"judge {k}": v for k, v in notes.items()})
         onnx.save(model, path)
         return tracing.check(tracing.run_once(judge, images)[0], network(images), 0.5, "logits")

@@ -1,24 +1,28 @@
 """Muon for the inner kernels, where it needs far fewer steps than Adam; Adam for the rest."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 _LARGEST_FOR_MUON = 700_000
 """On larger kernels its step would take longer than the gradient does."""
-_MOMENTUM, _DECAY = 0.95, 0.05
+_MOMENTUM, _DECAY, _BLOCK = 0.95, 0.05, 64
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
     """With its singular values pushed towards 1, by Muon's quintic Newton-Schulz iteration."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonal(matrix.T).T
-    matrix = matrix / matrix.square().sum().sqrt().clamp(min=1e-7)
+    # The cost grows with the square of the rows, so a large kernel is taken in blocks of them.
+    blocks = matrix.reshape(
+        -1, _BLOCK if len(matrix) % _BLOCK == 0 else len(matrix), matrix.shape[1]
+    )
+    blocks = blocks / blocks.square().sum((1, 2), keepdim=True).sqrt().clamp(min=1e-7)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix
+        gram = blocks @ blocks.mT
+        blocks = blocks.baddbmm(
+            gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), blocks, beta=3.4445
+        )
+    return blocks.flatten(0, 1)
 
 
 class Optimiser:
@@ -34,13 +38,6 @@ class Optimiser:
         self._momenta, self._precision = [torch.zeros_like(p) for p in self._kernels], precision
         rest = [p for p in learnt if not any(p is kernel for kernel in self._kernels)]
         self._adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.0, fused=True)
-
-    def state(self) -> list[Any]:
-        return [self._momenta, self._adam.state_dict()]
-
-    def restore(self, state: list[Any]) -> None:
-        self._momenta = state[0]
-        self._adam.load_state_dict(state[1])
 
     def step(self, rate: float) -> None:
         for kernel, momentum in zip(self._kernels, self._momenta, strict=True):

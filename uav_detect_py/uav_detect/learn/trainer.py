@@ -57,8 +57,9 @@ def train(
                 "repeat that one to resume it, or choose another --out"
             )
         network.load_state_dict(state["network"])
-        optimiser.restore(state["optimiser"])
 
+    # The optimiser is not kept, so a resumed run warms up again.
+    first_step = state["steps"]
     began, saved_at = time.monotonic() - state["spent"], state["spent"]
     recent: dict[str, list[float]] = defaultdict(list)
     while state["spent"] < seconds:
@@ -68,7 +69,7 @@ def train(
         network.zero_grad()
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         if nn.utils.clip_grad_norm_(network.parameters(), 10.0).isfinite():
-            warmth, left = (state["steps"] + 1) / 50, 1 - state["spent"] / seconds
+            warmth, left = (state["steps"] - first_step + 1) / 50, 1 - state["spent"] / seconds
             optimiser.step(course.learning_rate * min(warmth, left / 0.8, 1.0))
         for name, loss in losses.items():
             recent[name].append(loss.item())
@@ -81,7 +82,6 @@ def train(
             point |= {f"{name} validation": x for name, x in course.validation_losses().items()}
             state["curves"].append(point)
             state["network"] = network.state_dict()
-            state["optimiser"] = optimiser.state()
             with replacing(checkpoint) as draft:
                 torch.save(state, draft)
             saved_at = state["spent"]

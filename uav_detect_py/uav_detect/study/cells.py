@@ -101,7 +101,7 @@ def _reference(take: Take, source: Source, settings: Settings) -> Reference:
     if truth.clock is Clock.NONE:
         raise InputError(
             f"{take.truth} has no clock; run `uav-detect evaluate` with it, and give the "
-            "truth.csv that it writes"
+            "truth_by_frame.csv that it writes"
         )
     return Reference(truth, load_airframe(settings), labels, take.entry.match)
 

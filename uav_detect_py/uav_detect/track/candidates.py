@@ -12,6 +12,12 @@ _MEMORY = 0.96
 _DOUBT = 4.0
 """Evidence that a new track must make up, so that one lucky frame is not enough."""
 _DETAILED_PX, _SPECK_BENEFIT, _DETAIL_DOUBT = 12, 1.0, 1.5
+_JUDGED_PX, _JUDGES_SHARE, _JUDGES_DOUBT = 6, 0.5, 2.0
+"""The judge's say grows from nothing at this size to its full share at twice the size."""
+_BETWEEN_VERDICTS = {False: 3, True: 20}
+"""In sightings, by whether the track is believed."""
+_HOPELESS, _FAIR_TRIAL = 2.0, 5
+"""A track this far short of belief, after this many sightings, is followed no longer."""
 _HYSTERESIS = 1.0
 _REMEMBERED_S = 1.5
 """For this long after it was lost, a drone that is found nearby gets its id back."""
@@ -24,9 +30,13 @@ def _logit(score: float) -> float:
     return math.log(score / (1 - score))
 
 
+def _detail(observation: Observation, from_px: float) -> float:
+    return min(max(observation.box.size / from_px - 1, 0.0), 1.0)
+
+
 def _evidence(observation: Observation) -> float:
     """A speck can never be sure. Of a thing with detail to show, a middling score means clutter."""
-    detail = min(max(observation.box.size / _DETAILED_PX - 1, 0.0), 1.0)
+    detail = _detail(observation, _DETAILED_PX)
     return _logit(observation.score) + _SPECK_BENEFIT * (1 - detail) - _DETAIL_DOUBT * detail
 
 
@@ -34,6 +44,7 @@ class Candidate(Track):
     def __init__(self, first: Observation, stamp_ns: int) -> None:
         super().__init__(first, stamp_ns)
         self._evidence, self._frames = _evidence(first) - _DOUBT, 1.0
+        self._verdict, self._verdicts, self._judged_at = 0.0, 0, 0
         self.believed = False
 
     def see(self, observation: Observation, stamp_ns: int) -> None:
@@ -42,9 +53,19 @@ class Candidate(Track):
         self._frames = _MEMORY * self._frames + 1
 
     @property
+    def wants_verdict(self) -> bool:
+        due = self.sightings - self._judged_at >= _BETWEEN_VERDICTS[self.believed]
+        return self.last.box.size > _JUDGED_PX and (due or not self._verdicts)
+
+    def hear(self, verdict: float) -> None:
+        self._verdicts, self._judged_at = self._verdicts + 1, self.sightings
+        self._verdict += (min(max(verdict, -7), 7) - self._verdict) / min(self._verdicts, 4)
+
+    @property
     def belief(self) -> float:
         """The mean logit. A sum would count one mistake again in every frame that repeats it."""
-        return self._evidence / self._frames
+        share = _JUDGES_SHARE * _detail(self.last, _JUDGED_PX) if self._verdicts else 0.0
+        return (1 - share) * self._evidence / self._frames + share * (self._verdict - _JUDGES_DOUBT)
 
     def is_credible(self, stamp_ns: int, settings: Settings) -> bool:
         """Only a sighting can start a belief. A miss can keep one."""
@@ -52,6 +73,9 @@ class Candidate(Track):
         return enough and (self.seen_ns == stamp_ns or self.believed)
 
     def is_forgotten(self, stamp_ns: int, settings: Settings) -> bool:
+        tried = not self.id and self.sightings >= _FAIR_TRIAL
+        if tried and self.belief < _logit(settings.min_score) - _HOPELESS:
+            return True
         memory_s = settings.max_coast + _REMEMBERED_S if self.id else _UNPROVEN_S
         return self.unseen_s(stamp_ns) > memory_s * (self.sightings >= ESTABLISHED)
 

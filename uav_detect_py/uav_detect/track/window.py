@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from uav_detect.detect.crops import window_around
+from uav_detect.detect.sifting import NEAR_PX, distinct, unlike
 from uav_detect.frame import Frame, Window
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 from uav_detect.track.candidates import Candidate
+from uav_detect.track.dismissals import Dismissals
 from uav_detect.track.sweep import everything, sweep
 from uav_detect.track.tracks import assign
 
@@ -22,6 +24,11 @@ _CANDIDATES = 4
 """Unreported tracks that are followed, and proposals that are examined in one frame."""
 
 
+def _least(found: Observation, usual: float) -> float:
+    """The follow network doubts a near drone before clutter, which the judge may yet pass."""
+    return usual / 3 if found.box.size > NEAR_PX else usual
+
+
 def _windows(tracks: list[Candidate], now: int) -> list[Window]:
     return [window_around(track.predicted(now)) for track in tracks]
 
@@ -33,6 +40,7 @@ class WindowTracker:
 
     def reset(self) -> None:
         self._tracks: list[Candidate] = []
+        self._dismissals = Dismissals()
         self._sweep: Iterator[list[Window]] | None = None
         self._last_ns, self._unfinished, self.restarted = 0, False, True
 
@@ -58,13 +66,22 @@ class WindowTracker:
         doubtful = [track for track in followed if not track.believed]
         most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES
         tiles = self._tiles(frame, settings.search_tiles * (4 if doubtful == followed else 1))
-        tiles += [x.nearby(now) for x in followed if x.believed and x.seen_ns != now]
+        missed = [x.nearby(now) for x in followed if x.believed and x.seen_ns != now]
+        tiles += missed
         windows = _windows(doubtful, now)
         # One request for both, since the pixels may be in another process.
         images = frame.crop(windows + tiles)
         self._follow(doubtful, model.examine(frame, windows, images[: len(windows)]), frame)
-        self._adopt(model.propose(tiles, images[len(windows) :]), frame, most)
-        self._judge(frame, settings)
+        proposals = model.propose(tiles, images[len(windows) :], hints=doubtful == followed)
+        self._adopt(
+            [x for x in proposals if missed or not self._dismissals.covers(x, now)], frame, most
+        )
+        waiting = [x for x in self._tracks if x.seen_ns == now and x.wants_verdict]
+        for track, verdict in zip(
+            waiting, model.judge(frame, [x.last.box for x in waiting]), strict=False
+        ):
+            track.hear(verdict)
+        self._believe(frame, settings)
         self._last_ns = now
 
     def _followed(self, now: int, settings: Settings) -> list[Candidate]:
@@ -90,7 +107,7 @@ class WindowTracker:
         claims = sorted(
             (not track.believed, track.distance(found.box, now), index)
             for index, (track, found) in enumerate(zip(tracks, sightings, strict=True))
-            if found.score >= _STILL_THERE and frame.shows(found.box)
+            if found.score >= _least(found, _STILL_THERE) and frame.shows(found.box)
         )
         for _, distance, index in claims:
             box = sightings[index].box
@@ -106,12 +123,14 @@ class WindowTracker:
             """A much larger box may be the whole of a drone whose part is being followed."""
             return not any(found.box.overlaps(x) and found.box.size < 2 * x.size for x in held)
 
-        found = self._model.verify(frame, filter(is_new, proposals), most)
-        found = [x for x in found if x.score >= _WORTH_FOLLOWING and is_new(x)]
+        chosen = unlike(filter(is_new, proposals), most)
+        self._dismissals.add(chosen, now)
+        found = distinct(self._model.look_at(frame, chosen))
+        found = [x for x in found if x.score >= _least(x, _WORTH_FOLLOWING) and is_new(x)]
         spare = assign([track for track in self._tracks if track.seen_ns != now], found, now)
         self._tracks += [Candidate(observation, now) for observation in spare]
 
-    def _judge(self, frame: Frame, settings: Settings) -> None:
+    def _believe(self, frame: Frame, settings: Settings) -> None:
         now, drones, doubtful = frame.stamp_ns, list[Candidate](), list[Candidate]()
         wholes = [x.last.box for x in self._tracks if x.believed and x.seen_ns == now]
         for track in sorted(
