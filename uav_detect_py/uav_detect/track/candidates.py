@@ -9,11 +9,13 @@ from uav_detect.track.tracks import ESTABLISHED, Track
 
 _MEMORY = 0.96
 """What is left of a frame's evidence one frame later."""
-_DOUBT = 4.0
+_DOUBT = 3.0
 """Evidence that a new track must make up, so that one lucky frame is not enough."""
 _DETAILED_PX, _SPECK_BENEFIT, _DETAIL_DOUBT = 12, 1.0, 1.5
 _JUDGED_PX, _JUDGES_SHARE, _JUDGES_DOUBT = 6, 0.5, 2.0
-"""The judge's say grows from nothing at this size to its full share at twice the size."""
+"""From twice this size the judge has its full share. Of a speck, it can only say no."""
+_VERDICTS = (-7.0, 4.0)
+"""It also passes parts of drones, and clutter that the follow network hardly takes for one."""
 _BETWEEN_VERDICTS = {False: 3, True: 20}
 """In sightings, by whether the track is believed."""
 _HOPELESS, _FAIR_TRIAL = 2.0, 5
@@ -43,29 +45,36 @@ def _evidence(observation: Observation) -> float:
 class Candidate(Track):
     def __init__(self, first: Observation, stamp_ns: int) -> None:
         super().__init__(first, stamp_ns)
-        self._evidence, self._frames = _evidence(first) - _DOUBT, 1.0
+        self._evidence, self._frames, self._doubt = _evidence(first), 1.0, _DOUBT
         self._verdict, self._verdicts, self._judged_at = 0.0, 0, 0
         self.believed = False
 
     def see(self, observation: Observation, stamp_ns: int) -> None:
         super().see(observation, stamp_ns)
         self._evidence = _MEMORY * self._evidence + _evidence(observation)
-        self._frames = _MEMORY * self._frames + 1
+        self._frames, self._doubt = _MEMORY * self._frames + 1, _MEMORY * self._doubt
 
     @property
     def wants_verdict(self) -> bool:
         due = self.sightings - self._judged_at >= _BETWEEN_VERDICTS[self.believed]
-        return self.last.box.size > _JUDGED_PX and (due or not self._verdicts)
+        return due or not self._verdicts
 
     def hear(self, verdict: float) -> None:
         self._verdicts, self._judged_at = self._verdicts + 1, self.sightings
-        self._verdict += (min(max(verdict, -7), 7) - self._verdict) / min(self._verdicts, 4)
+        self._verdict += (min(max(verdict, _VERDICTS[0]), _VERDICTS[1]) - self._verdict) / min(
+            self._verdicts, 4
+        )
+
+    @property
+    def promise(self) -> float:
+        """The mean logit. A sum would count one mistake again in every frame that repeats it."""
+        own, detail = self._evidence / self._frames, _detail(self.last, _JUDGED_PX)
+        pull = detail * (self._verdict - _JUDGES_DOUBT - own) + (1 - detail) * min(self._verdict, 0)
+        return own + _JUDGES_SHARE * pull if self._verdicts else own
 
     @property
     def belief(self) -> float:
-        """The mean logit. A sum would count one mistake again in every frame that repeats it."""
-        share = _JUDGES_SHARE * _detail(self.last, _JUDGED_PX) if self._verdicts else 0.0
-        return (1 - share) * self._evidence / self._frames + share * (self._verdict - _JUDGES_DOUBT)
+        return self.promise - self._doubt / self._frames
 
     def is_credible(self, stamp_ns: int, settings: Settings) -> bool:
         """Only a sighting can start a belief. A miss can keep one."""
@@ -74,7 +83,7 @@ class Candidate(Track):
 
     def is_forgotten(self, stamp_ns: int, settings: Settings) -> bool:
         tried = not self.id and self.sightings >= _FAIR_TRIAL
-        if tried and self.belief < _logit(settings.min_score) - _HOPELESS:
+        if tried and self.promise < _logit(settings.min_score) - _HOPELESS:
             return True
         memory_s = settings.max_coast + _REMEMBERED_S if self.id else _UNPROVEN_S
         return self.unseen_s(stamp_ns) > memory_s * (self.sightings >= ESTABLISHED)

@@ -124,7 +124,7 @@ class WindowTracker:
             return not any(found.box.overlaps(x) and found.box.size < 2 * x.size for x in held)
 
         chosen = unlike(filter(is_new, proposals), most)
-        self._dismissals.add(chosen, now)
+        self._dismissals.add(chosen, now, hurried=not any(x.believed for x in self._tracks))
         found = distinct(self._model.look_at(frame, chosen))
         found = [x for x in found if x.score >= _least(x, _WORTH_FOLLOWING) and is_new(x)]
         spare = assign([track for track in self._tracks if track.seen_ns != now], found, now)
@@ -134,7 +134,7 @@ class WindowTracker:
         now, drones, doubtful = frame.stamp_ns, list[Candidate](), list[Candidate]()
         wholes = [x.last.box for x in self._tracks if x.believed and x.seen_ns == now]
         for track in sorted(
-            self._tracks, key=lambda x: (not x.believed, x.seen_ns != now, -x.belief)
+            self._tracks, key=lambda x: (not x.believed, x.seen_ns != now, -x.promise)
         ):
             if track.is_forgotten(now, settings):
                 continue
