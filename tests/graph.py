@@ -28,6 +28,7 @@ class Graph:
         self.context, self.executor, self.nodes = context, EventsExecutor(context=context), []
         self.probe = Node("probe", namespace="uav_detect", context=context)
         self.executor.add_node(self.probe)
+        self._clients = {}
         self._reports = self.listen(DiagnosticArray, "/diagnostics", wait=False)
 
     def start(self, kind, *rules, **parameters):
@@ -90,11 +91,14 @@ class Graph:
         return heard[-1]
 
     def call(self, kind, name, **fields):
-        client = self.probe.create_client(kind, name)
+        client = self._clients.get(name) or self.probe.create_client(kind, name)
         self.until(client.service_is_ready)
+        if name not in self._clients:
+            # Fast DDS drops an answer to a client that the server has not yet discovered.
+            self._clients[name] = client
+            time.sleep(0.3)
         future = client.call_async(kind.Request(**fields))
         self.until(future.done)
-        self.probe.destroy_client(client)
         return future.result()
 
     def transition(self, name, label):

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,12 +10,20 @@ from hypothesis import strategies as st
 from samples import sample_boxes, sample_frames
 from uav_detect.detect import session
 from uav_detect.detect.drone import DroneModel
-from uav_detect.detect.drone_file import SHIPPED, as_float, open_networks, read_drone_model
+from uav_detect.detect.drone_file import (
+    FORMAT_KEY,
+    SHIPPED,
+    as_float,
+    networks_of,
+    open_networks,
+    read_drone_model,
+)
 from uav_detect.errors import InputError
 from uav_detect.frame import ImageFrame, Window, cut
 from uav_detect.pipeline import Finder
-from uav_detect.records import Box
+from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
+from uav_detect.track.dismissals import Dismissals
 from uav_detect.track.sweep import everything, sweep
 
 
@@ -135,7 +144,7 @@ def test_a_crop_maps_back_to_its_source_pixels(left, top, side):
 def test_the_float_graph_for_gpus_gives_the_int8_graphs_answers(model, monkeypatch):
     stored, frame = read_drone_model(SHIPPED), ImageFrame.of(sample_frames()[0])
     assert not {"QuantizeLinear", "DequantizeLinear"} & {
-        node.op_type for node in as_float(stored).graph.node
+        node.op_type for node in as_float(networks_of(stored)["follow"]).graph.node
     }
     floats = DroneModel(Settings(device="cpu"))
     monkeypatch.setattr(session, "_providers", lambda *_: [(session.CPU, {})])
@@ -173,3 +182,36 @@ def test_two_models_never_share_a_tensorrt_engine(monkeypatch, tmp_path):
 
 def test_the_shipped_model_is_small():
     assert SHIPPED.stat().st_size < 5e6
+
+
+def test_the_judge_can_veto_a_track_but_not_make_one(model, monkeypatch):
+    frames = sample_frames()[:15]
+    monkeypatch.setattr(model, "judge", lambda frame, boxes: [-9.0] * len(boxes))
+    assert not any(run(model, frames))
+    monkeypatch.setattr(model, "judge", lambda frame, boxes: [9.0] * len(boxes))
+    assert not any(run(model, [emptied(x) for x in frames]))
+
+
+def test_a_model_with_no_judge_still_tracks(tmp_path):
+    stored = read_drone_model(SHIPPED)
+    ends = ([f"{name}_{end}" for name in ("search", "follow")] for end in ("input", "output"))
+    earlier = onnx.utils.Extractor(stored).extract_model(*ends)
+    onnx.helper.set_model_props(earlier, {FORMAT_KEY: "1"})
+    onnx.save(earlier, tmp_path / "two.onnx")
+    two = DroneModel(Settings(model=str(tmp_path / "two.onnx")))
+    for tracker in ("window", "none"):
+        assert (
+            run(two, sample_frames()[:3], tracker=tracker)[-1][0].box.iou(sample_boxes()[2]) > 0.7
+        )
+
+
+def test_min_size_leaves_out_the_finest_scales():
+    assert {x.width // x.out_width for x in everything(1280, 720, 30)} == {4, 8, 16}
+
+
+def test_a_dismissed_place_is_looked_at_again_later_or_when_its_score_rises():
+    memory, box = Dismissals(), Box(0, 0, 50, 20)
+    memory.add([Observation(box, 0.2)], 0, hurried=False)
+    assert memory.covers(Observation(box, 0.25), 10**8)
+    assert not memory.covers(Observation(box, 0.5), 10**8)
+    assert not memory.covers(Observation(box, 0.2), 2 * 10**9)

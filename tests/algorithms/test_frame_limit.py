@@ -48,7 +48,7 @@ def test_each_tracker_follows_the_sample_between_detections(name):
     exact = sample_boxes()[:8]
     model = Scripted(lambda n: [exact[n]])
     out = run(model, sample_frames()[:8], name, 6)
-    assert model.calls == [0, 6] and out[6][0].box == exact[6]
+    assert model.calls == [0, 6] and out[6][0].box == pytest.approx(exact[6])
     assert all(x.box.iou(box) > 0.4 for (x,), box in zip(out, exact, strict=True))
 
 
@@ -57,7 +57,7 @@ def test_several_boxes_are_a_failure_and_the_old_tracker_goes_on():
     model = Scripted(lambda n: [] if n < 2 else [exact[n]] + [Box(5, 5, 30, 30)] * (n == 7))
     out = run(model, sample_frames()[:13], "medianflow", 5)
     assert model.calls == [0, 1, 2, 7, 12] and not any(out[:2])
-    assert out[7][0].box != exact[7] and out[7][0].box.iou(exact[7]) > 0.6
+    assert out[7][0].box != pytest.approx(exact[7]) and out[7][0].box.iou(exact[7]) > 0.6
 
 
 def test_a_tracker_that_throws_fails_its_frames_and_the_detector_is_not_called_early(monkeypatch):

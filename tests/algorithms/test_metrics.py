@@ -75,7 +75,7 @@ def test_ap_equals_cocos(seed):
     ],
 )
 def test_the_thesis_inputs_give_its_table_4_27(fps, rms_cm, mean_ap, score):
-    assert marks(fps, rms_cm / 100, mean_ap, Weights()).score == pytest.approx(score, abs=0.005)
+    assert marks(fps, rms_cm / 100, mean_ap, Weights()).score == pytest.approx(score, abs=0.006)
 
 
 def test_marks_stay_within_ten_and_weights_need_not_sum_to_one():

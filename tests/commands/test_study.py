@@ -39,7 +39,7 @@ def test_a_killed_study_resumes_and_its_cells_equal_evaluates(cli, tmp_path):
     assert "reused" in cli(*given).err
     found = errors(tmp_path / "out")
     assert len(found) == 8 and len(rows(tmp_path / "out/summary.csv")) == 8
-    assert (tmp_path / "out/plots/f_score_by_limit.pdf").is_file()
+    assert list(tmp_path.glob("out/plots/*limit.pdf"))
     for tracker, limit in (("window", 0), ("mosse", 5)):
         alone = ["--tracker", tracker, "--frame-limit", limit or 1, "--end", 0.5, "--no-report"]
         cli("evaluate", SAMPLE, *alone, "--airframe", "ardrone2", "--out", tmp_path / tracker)

@@ -54,7 +54,7 @@ FORMS = {
     "compressed messages": lambda x: write_ros2(x / "b", compression="message"),
     "bare mcap": lambda x: stored_in(write_ros2(x / "b")),
     "bare zstd": lambda x: stored_in(write_ros2(x / "b", compression="file")),
-    "no metadata": lambda x: without_metadata(write_ros2(x / "b", "sqlite3", "message")),
+    "no metadata": lambda x: without_metadata(write_ros2(x / "b", None, "sqlite3", "message")),
     "the metadata": lambda x: write_ros2(x / "b") / "metadata.yaml",
     "split": lambda x: split(x, write_ros2, ".mcap"),
     "ros 1": lambda x: write_ros1(x / "b.bag"),
@@ -98,7 +98,11 @@ def test_a_bag_that_was_cut_short_gives_what_is_there_and_says_so(cli, tmp_path,
     assert 6 <= len(frames) < FRAMES and calibration == expected[0]
     assert frames[:-1] == expected[1][: len(frames) - 1]
     said = cli("doctor", path)
-    assert "was cut short" in said.err and f"images: {len(frames)} of 640x360" in said.out
+    # SQLite may list a last message or two that it cannot hand over.
+    counts = [
+        f"images: {len(frames) + lost} of 640x360" for lost in range(3 if form == "sqlite" else 1)
+    ]
+    assert "was cut short" in said.err and any(x in said.out for x in counts)
 
 
 def test_ros_1s_recorder_killed_in_mid_chunk_loses_no_whole_message(tmp_path, expected):
@@ -194,9 +198,7 @@ def test_several_cameras_are_listed_with_the_option_that_chooses(cli, tmp_path):
     [
         ("fiducials/aruco_images.bag", "calibration: focal length"),
         ("ros2bag_tools/images", "calibration: MISSING"),
-        ("rosbag2/mcap/talker", "holds no images"),
         ("rosbag2/mcap/wbag", "holds no images"),
-        ("rosbag2/sqlite3/talker", "holds no images"),
         ("rosbag2/sqlite3/wbag", "holds no images"),
         ("rosbag_js/example-bz2.bag", "rigid bodies on TF: turtle"),
         ("rosbag_js/example-lz4.bag", "rigid bodies on TF: turtle"),
@@ -210,3 +212,11 @@ def test_other_tools_bags_are_read_as_rosbags_reads_them(cli, data, name, findin
         assert sorted(ours.serialised(list(ours.types))) == wanted
         assert sum(map(ours.count, ours.types)) == len(wanted) and not ours.faults
     assert finding in cli("doctor", path).out
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_an_eloquent_bag_gives_the_messages_that_its_metadata_counts(data, storage):
+    with closing(Bag(data / "bags/rosbag2" / storage / "talker")) as bag:
+        assert [x.data for *_, x in bag.read(["/topic"])] == [
+            f"Hello, world! {n}" for n in range(10)
+        ]

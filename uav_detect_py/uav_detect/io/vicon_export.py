@@ -80,7 +80,8 @@ def _factors(table: Table, units: Line, columns: dict[str, int]) -> dict[str, fl
 
 
 def _rate(table: Table, above: list[Line]) -> float:
-    alone = [cells[0] for _, cells in above if is_number(cells[0]) and not any(cells[1:])]
+    filled = (list(filter(None, cells)) for _, cells in above)
+    alone = [cells[0] for cells in filled if len(cells) == 1 and is_number(cells[0])]
     if not alone or not 0 < (rate := float(alone[-1].replace(",", "."))) < 1e5:
         raise InputError(
             f"{table.path} gives no rate in Hz above its objects' names; pass it with --truth-rate"
