@@ -71,7 +71,7 @@ def main() -> None:
         for twelfth in range(1, 13):
             player.sent, player.latencies, player.scored = 0, [], 0
             before_s = usage(pid)[1]
-            while time.monotonic() - began < 5 * given.minutes * twelfth:
+            while not player.sent or time.monotonic() - began < 5 * given.minutes * twelfth:
                 player.play()
             (resident, cpu_s), answered = usage(pid), len(player.latencies)
             cuts = statistics.quantiles(player.latencies, n=20)

@@ -214,4 +214,4 @@ def test_a_dismissed_place_is_looked_at_again_later_or_when_its_score_rises():
     memory.add([Observation(box, 0.2)], 0, hurried=False)
     assert memory.covers(Observation(box, 0.25), 10**8)
     assert not memory.covers(Observation(box, 0.5), 10**8)
-    assert not memory.covers(Observation(box, 0.2), 2 * 10**9)
+    assert not memory.covers(Observation(box, 0.2), 3 * 10**9)

@@ -13,7 +13,6 @@ from uav_detect.frame import ImageFrame
 from uav_detect.settings import Settings
 from uav_detect.track.goturn import open_goturn
 
-
 THESIS = [
     "ssd-mobilenet-v1",
     "ssd-inception-v2",

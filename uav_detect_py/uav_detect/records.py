@@ -65,8 +65,12 @@ class Box(NamedTuple):
         return self.intersection(other).area > 0.5 * min(self.area, other.area)
 
     def iou(self, other: "Box") -> float:
+        (x, y, width, height), (u, v, across, down) = self, other
+        # Most pairs are far apart, and this is asked very often.
+        if x > u + across or u > x + width or y > v + down or v > y + height:
+            return 0.0
         shared = self.intersection(other).area
-        return shared / (self.area + other.area - shared) if shared else 0.0
+        return shared / (width * height + across * down - shared) if shared else 0.0
 
 
 class Appearance(NamedTuple):

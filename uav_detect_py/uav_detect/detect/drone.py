@@ -118,11 +118,15 @@ class DroneModel:
         return [x for x in seen if frame.shows(x.box)]
 
     def _weighed(self, frame: Frame, proposals: list[Observation], most: int) -> list[Observation]:
-        """The likeliest of these, scored by both the follow network and the judge."""
-        seen = sorted(self.look_at(frame, proposals), key=lambda x: -x.score)
-        seen = unlike((x for x in seen if x.score > _WORTH_JUDGING), most, 0.7)
+        """The likeliest of these, looked at closely and then judged."""
+        windows = [crops.window_around(x.box) for x in proposals]
+        origins = dict(zip(self.examine(frame, windows), proposals, strict=True))
+        seen = sorted(origins, key=lambda x: -x.score)
+        seen = unlike(
+            (x for x in seen if x.score > _WORTH_JUDGING and frame.shows(x.box)), most, 0.7
+        )
         verdicts = self.judge(frame, [x.box for x in seen])
-        return [judged(*pair) for pair in zip(seen, verdicts, strict=True)] if verdicts else seen
+        return [judged(x, origins[x], y) for x, y in zip(seen, verdicts, strict=False)] or seen
 
     def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
         """Every drone in one frame, on its own evidence, the surest first."""

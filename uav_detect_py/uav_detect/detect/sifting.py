@@ -7,8 +7,15 @@ from dataclasses import replace
 from uav_detect.records import Observation
 
 SURE = 0.8
+VERDICTS = (-7.0, 4.0)
+"""The judge's logit counts within these. It passes parts of drones too gladly."""
 NEAR_PX = 60
 """The search is least sure of drones this large, for which there are the fewest places to try."""
+
+
+def logit(score: float) -> float:
+    score = min(max(score, 0.003), 0.999)
+    return math.log(score / (1 - score))
 
 
 def unlike(found: Iterable[Observation], most: int, iou: float = 0.4) -> list[Observation]:
@@ -31,7 +38,8 @@ def distinct(seen: Iterable[Observation]) -> list[Observation]:
     return kept
 
 
-def judged(found: Observation, verdict: float) -> Observation:
-    """With the mean of the two networks' logits as its score."""
-    odds = math.sqrt(found.score / (1 - found.score + 1e-9) * math.exp(min(verdict, 30)))
-    return replace(found, score=odds / (1 + odds))
+def judged(found: Observation, proposal: Observation, verdict: float) -> Observation:
+    """Scored by all three networks, and by how few rivals a box of its size has in a frame."""
+    evidence = 0.6 * logit(found.score) + 0.4 * min(verdict, VERDICTS[1])
+    evidence += 0.25 * logit(proposal.score) + 0.7 * math.log(max(found.box.size / NEAR_PX, 1))
+    return replace(found, score=1 / (1 + math.exp(-max(evidence, -30))))

@@ -1,7 +1,6 @@
 """A track with the evidence, over its frames, that it is a drone and not a bird or a chair."""
 
-import math
-
+from uav_detect.detect.sifting import VERDICTS, logit
 from uav_detect.frame import Window
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
@@ -14,22 +13,15 @@ _DOUBT = 3.0
 _DETAILED_PX, _SPECK_BENEFIT, _DETAIL_DOUBT = 12, 1.0, 1.5
 _JUDGED_PX, _JUDGES_SHARE, _JUDGES_DOUBT = 6, 0.5, 2.0
 """From twice this size the judge has its full share. Of a speck, it can only say no."""
-_VERDICTS = (-7.0, 4.0)
-"""It also passes parts of drones, and clutter that the follow network hardly takes for one."""
-_BETWEEN_VERDICTS = {False: 3, True: 20}
+_BETWEEN_VERDICTS = {False: 4, True: 30}
 """In sightings, by whether the track is believed."""
-_HOPELESS, _FAIR_TRIAL = 2.0, 5
+_HOPELESS, _FAIR_TRIAL = 1.5, 3
 """A track this far short of belief, after this many sightings, is followed no longer."""
 _HYSTERESIS = 1.0
 _REMEMBERED_S = 1.5
 """For this long after it was lost, a drone that is found nearby gets its id back."""
 _UNPROVEN_S = 0.1
 _NEARBY = 160
-
-
-def _logit(score: float) -> float:
-    score = min(max(score, 0.01), 0.999)
-    return math.log(score / (1 - score))
 
 
 def _detail(observation: Observation, from_px: float) -> float:
@@ -39,7 +31,7 @@ def _detail(observation: Observation, from_px: float) -> float:
 def _evidence(observation: Observation) -> float:
     """A speck can never be sure. Of a thing with detail to show, a middling score means clutter."""
     detail = _detail(observation, _DETAILED_PX)
-    return _logit(observation.score) + _SPECK_BENEFIT * (1 - detail) - _DETAIL_DOUBT * detail
+    return logit(observation.score) + _SPECK_BENEFIT * (1 - detail) - _DETAIL_DOUBT * detail
 
 
 class Candidate(Track):
@@ -61,7 +53,7 @@ class Candidate(Track):
 
     def hear(self, verdict: float) -> None:
         self._verdicts, self._judged_at = self._verdicts + 1, self.sightings
-        self._verdict += (min(max(verdict, _VERDICTS[0]), _VERDICTS[1]) - self._verdict) / min(
+        self._verdict += (min(max(verdict, VERDICTS[0]), VERDICTS[1]) - self._verdict) / min(
             self._verdicts, 4
         )
 
@@ -78,12 +70,12 @@ class Candidate(Track):
 
     def is_credible(self, stamp_ns: int, settings: Settings) -> bool:
         """Only a sighting can start a belief. A miss can keep one."""
-        enough = self.belief >= _logit(settings.min_score) - _HYSTERESIS * self.believed
+        enough = self.belief >= logit(settings.min_score) - _HYSTERESIS * self.believed
         return enough and (self.seen_ns == stamp_ns or self.believed)
 
     def is_forgotten(self, stamp_ns: int, settings: Settings) -> bool:
         tried = not self.id and self.sightings >= _FAIR_TRIAL
-        if tried and self.promise < _logit(settings.min_score) - _HOPELESS:
+        if tried and self.promise < logit(settings.min_score) - _HOPELESS:
             return True
         memory_s = settings.max_coast + _REMEMBERED_S if self.id else _UNPROVEN_S
         return self.unseen_s(stamp_ns) > memory_s * (self.sightings >= ESTABLISHED)

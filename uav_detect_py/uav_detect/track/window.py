@@ -20,13 +20,17 @@ if TYPE_CHECKING:
 _STILL_THERE = 0.1
 """A crop's score below which its box is not used."""
 _WORTH_FOLLOWING = 0.3
+_PLAIN = 0.3
+"""While every drone is in its crop, weaker proposals are left alone, unless they are specks."""
+_SPECK_PX = 16
+"""A speck's score flickers, so it always gets another look."""
 _CANDIDATES = 4
 """Unreported tracks that are followed, and proposals that are examined in one frame."""
 
 
-def _least(found: Observation, usual: float) -> float:
+def _least(found: Observation, usual: float, eager: bool = True) -> float:
     """The follow network doubts a near drone before clutter, which the judge may yet pass."""
-    return usual / 3 if found.box.size > NEAR_PX else usual
+    return usual / 3 if eager and found.box.size > NEAR_PX else usual
 
 
 def _windows(tracks: list[Candidate], now: int) -> list[Window]:
@@ -64,22 +68,25 @@ class WindowTracker:
         now, model, self._unfinished = frame.stamp_ns, self._model, False
         followed = self._followed(now, settings)
         doubtful = [track for track in followed if not track.believed]
-        most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES
-        tiles = self._tiles(frame, settings.search_tiles * (4 if doubtful == followed else 1))
         missed = [x.nearby(now) for x in followed if x.believed and x.seen_ns != now]
+        eager = bool(missed) or doubtful == followed
+        most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES if eager else 2
+        tiles = self._tiles(frame, settings.search_tiles * (4 if doubtful == followed else 1))
         tiles += missed
         windows = _windows(doubtful, now)
         # One request for both, since the pixels may be in another process.
         images = frame.crop(windows + tiles)
         self._follow(doubtful, model.examine(frame, windows, images[: len(windows)]), frame)
-        proposals = model.propose(tiles, images[len(windows) :], hints=doubtful == followed)
-        self._adopt(
-            [x for x in proposals if missed or not self._dismissals.covers(x, now)], frame, most
+        proposals = (
+            x
+            for x in model.propose(tiles, images[len(windows) :], hints=eager)
+            if (eager or x.score >= _PLAIN or x.box.size < _SPECK_PX)
+            and (missed or not self._dismissals.covers(x, now))
         )
+        self._adopt(proposals, frame, most, eager)
         waiting = [x for x in self._tracks if x.seen_ns == now and x.wants_verdict]
-        for track, verdict in zip(
-            waiting, model.judge(frame, [x.last.box for x in waiting]), strict=False
-        ):
+        verdicts = model.judge(frame, [x.last.box for x in waiting])
+        for track, verdict in zip(waiting, verdicts, strict=False):
             track.hear(verdict)
         self._believe(frame, settings)
         self._last_ns = now
@@ -115,7 +122,9 @@ class WindowTracker:
                 tracks[index].see(sightings[index], now)
                 taken.append(box)
 
-    def _adopt(self, proposals: list[Observation], frame: Frame, most: int) -> None:
+    def _adopt(
+        self, proposals: Iterator[Observation], frame: Frame, most: int, eager: bool
+    ) -> None:
         now = frame.stamp_ns
         held = self._held(now)
 
@@ -124,9 +133,9 @@ class WindowTracker:
             return not any(found.box.overlaps(x) and found.box.size < 2 * x.size for x in held)
 
         chosen = unlike(filter(is_new, proposals), most)
-        self._dismissals.add(chosen, now, hurried=not any(x.believed for x in self._tracks))
         found = distinct(self._model.look_at(frame, chosen))
-        found = [x for x in found if x.score >= _least(x, _WORTH_FOLLOWING) and is_new(x)]
+        self._dismissals.add([x for x in chosen if x.box.size >= _SPECK_PX], now, eager)
+        found = [x for x in found if x.score >= _least(x, _WORTH_FOLLOWING, eager) and is_new(x)]
         spare = assign([track for track in self._tracks if track.seen_ns != now], found, now)
         self._tracks += [Candidate(observation, now) for observation in spare]
 
