@@ -48,6 +48,11 @@ def test_labels_alone_score_the_boxes(cli, tmp_path):
         assert metrics(tmp_path / match)["boxes"]["true_positives"] == wanted
 
 
+def test_a_label_with_a_cell_missing_is_refused(cli, tmp_path):
+    labels = write(tmp_path / "gt.csv", "frame,left,top,width,height\n1,,,,\n2,,20,30,12\n")
+    cli("evaluate", SAMPLE, "--labels", labels, "--out", tmp_path / "out", fails="line 3: left")
+
+
 def test_a_label_folder_is_truth_for_its_own_pictures(cli, tmp_path):
     cli("label", SAMPLE, "--airframe", "ardrone2", "--every", 20, "--out", tmp_path / "set")
     given = [tmp_path / "set/images/train", "--labels", tmp_path / "set", "--tracker", "none"]

@@ -45,7 +45,9 @@ def _from_table(path: Path) -> Labels:
         )
     for line, cells in table.rows:
         labels = frames[table.frame(line, cells, columns["frame"])]
-        box = Box(*(table.number(line, cells, columns[name], name, 0) for name in Box._fields))
+        if not any(cells[at] for name in Box._fields if (at := columns[name]) < len(cells)):
+            continue
+        box = Box(*(table.number(line, cells, columns[name], name) for name in Box._fields))
         key, counted = (
             table.number(line, cells, columns.get(name, len(cells)), name, -1)
             for name in ("id", "conf")
