@@ -3,8 +3,9 @@
 import itertools
 import logging
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -85,6 +86,17 @@ def decoded(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Image]]:
         raise InputError(f"no frame can be read; {(unreported or ['all are malformed'])[0]}")
 
 
+def _decoding_ahead(shots: Iterable[Shot]) -> Iterator[Shot]:
+    """Each frame is decoded on another thread while the one before it is worked on."""
+    with ThreadPoolExecutor(1) as pool:
+        started = (replace(x, pixels=x.pixels and pool.submit(x.pixels).result) for x in shots)
+        waiting = deque(itertools.islice(started, 1))
+        for shot in started:
+            waiting.append(shot)
+            yield waiting.popleft()
+        yield from waiting
+
+
 def found_in(
     shots: Iterable[Shot], settings: Settings, model: Detector | None = None
 ) -> Iterator[Result]:
@@ -93,7 +105,7 @@ def found_in(
     # Where one thread does all the work, its own clock leaves out whatever else is running.
     alone = settings.threads == 1 and not finder.model.provider.startswith(("CUDA", "Tensorrt"))
     clock = time.thread_time if alone else time.perf_counter
-    for index, (shot, image) in enumerate(decoded(shots)):
+    for index, (shot, image) in enumerate(decoded(_decoding_ahead(shots))):
         if not index:
             _log.info("%s", finder.model.describe())
         frame, began = ImageFrame.of(image, shot.stamp_ns), clock()
