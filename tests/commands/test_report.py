@@ -57,11 +57,15 @@ def test_the_page_leads_with_the_answer_needs_no_other_file_and_keeps_names_as_t
 
 
 def test_boxes_with_no_pictures_get_a_page_too(cli, tmp_path):
-    files = ["--boxes", SAMPLE / "truth.csv", "--truth", SAMPLE / "truth.csv", "--fps", 30]
+    places = (",".join(x[name] for name in ("frame", *"xyz")) for x in rows(SAMPLE / "truth.csv"))
+    truth = write(tmp_path / "truth.csv", "\n".join(["frame,x,y,z", *places]))
+    files = ["--boxes", SAMPLE / "truth.csv", "--truth", truth, "--fps", 30]
     camera = write(tmp_path / "camera.yaml", CAMERA_YAML)
     cli("evaluate", *files, "--camera", camera, "--airframe", "ardrone2", "--out", tmp_path / "a")
     page = (tmp_path / "a/report.html").read_text()
     assert "<svg" in page and "<img" not in page
+    # With no attitude, the true box is not known.
+    assert metrics(tmp_path / "a")["boxes"]["f_score"] is None and "F-score" not in page
 
 
 def test_the_trajectories_give_the_reported_error(out):

@@ -23,7 +23,6 @@ _OFF = (0.08, 0.13, 0.3)
 _WORTH_A_SECOND_LOOK = 0.05
 _LEAST_HINT, _HINTS = 0.003, 12
 """Weaker proposals of near drones, tried where nothing is sure: their least score and number."""
-_WORTH_JUDGING = 0.003
 
 
 def _well_framed(box: Box, window: Window) -> bool:
@@ -117,16 +116,20 @@ class DroneModel:
         seen = self.examine(frame, [crops.window_around(x.box) for x in proposals])
         return [x for x in seen if frame.shows(x.box)]
 
-    def _weighed(self, frame: Frame, proposals: list[Observation], most: int) -> list[Observation]:
-        """The likeliest of these, looked at closely and then judged."""
+    def _weighed(
+        self, frame: Frame, proposals: list[Observation], least: float, most: int
+    ) -> list[Observation]:
+        """These, looked at closely. The judge sees those that its best verdict would pass."""
         windows = [crops.window_around(x.box) for x in proposals]
         origins = dict(zip(self.examine(frame, windows), proposals, strict=True))
-        seen = sorted(origins, key=lambda x: -x.score)
+        seen = sorted((x for x in origins if frame.shows(x.box)), key=lambda x: -x.score)
+        if "judge" not in self._sessions:
+            return seen
         seen = unlike(
-            (x for x in seen if x.score > _WORTH_JUDGING and frame.shows(x.box)), most, 0.7
+            (x for x in seen if judged(x, origins[x], math.inf).score >= least), most, 0.7
         )
         verdicts = self.judge(frame, [x.box for x in seen])
-        return [judged(x, origins[x], y) for x, y in zip(seen, verdicts, strict=False)] or seen
+        return [judged(x, origins[x], y) for x, y in zip(seen, verdicts, strict=True)]
 
     def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
         """Every drone in one frame, on its own evidence, the surest first."""
@@ -134,9 +137,9 @@ class DroneModel:
         windows = [tile for level in pyramid for tile in level]
         proposals = self.propose(windows, frame.crop(windows), hints=True)
         likely = unlike((x for x in proposals if x.score >= _LEAST_PROPOSAL), 2 * most)
-        seen = self._weighed(frame, likely, most)
-        if all(x.score < SURE or x.box.size < NEAR_PX for x in seen):
+        seen = self._weighed(frame, likely, min_score, most)
+        if all(x.score < SURE for x in seen):
             hints = (x for x in proposals if x.score < _LEAST_PROPOSAL)
-            seen += self._weighed(frame, unlike(hints, _HINTS), _HINTS // 3)
+            seen += self._weighed(frame, unlike(hints, _HINTS), min_score, _HINTS // 3)
         found = distinct(x for x in seen if x.score >= min_score)
         return sorted(found, key=lambda x: -x.score)[:most]

@@ -35,7 +35,8 @@ class Reference:
     def boxes(self, result: Result, pose: Array | None) -> Mapping[int, Box] | None:
         if self.labels:
             return self.labels(result)
-        if pose is None or not result.camera or not self.airframe:
+        turned = self.truth and self.truth.has_rotation
+        if pose is None or not (turned and result.camera and self.airframe):
             return None
         # A target whose centre is out of view may still show a part, and a box on that is no fault.
         box = outline_box(pose, result.camera, self.airframe)

@@ -16,7 +16,7 @@ def everything(width: int, height: int, min_size: int) -> list[Window]:
 
 
 def sweep(width: int, height: int, min_size: int) -> Iterator[list[Window]]:
-    """Endless groups of tiles, each about one tile's work."""
+    """Endless groups of tiles, each about one tile's work. In a small frame, a third are empty."""
     pyramid = levels(width, height, *_TILE, min_size)
     coarse: list[list[Window]] = []
     for tile in (tile for level in pyramid if len(level) <= _COARSE_TILES for tile in level):
@@ -33,5 +33,5 @@ def sweep(width: int, height: int, min_size: int) -> Iterator[list[Window]]:
     )
     for index, group in enumerate(itertools.cycle(coarse)):
         yield group
-        if index % 2 and (level := next(fine, None)):
-            yield [next(level)]
+        if index % 2:
+            yield [next(level)] if (level := next(fine, None)) else []

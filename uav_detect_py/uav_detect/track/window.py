@@ -105,7 +105,8 @@ class WindowTracker:
         if self._sweep is None:
             self._sweep = sweep(frame.width, frame.height, self._model.min_size)
             return everything(frame.width, frame.height, self._model.min_size)
-        return list(dict.fromkeys(itertools.chain(*itertools.islice(self._sweep, count))))
+        groups = filter(None, self._sweep) if count > 1 else self._sweep
+        return list(dict.fromkeys(itertools.chain(*itertools.islice(groups, count))))
 
     def _follow(self, tracks: list[Candidate], sightings: list[Observation], frame: Frame) -> None:
         """Where two crops hold the same drone, it goes to the track that expected it there."""
