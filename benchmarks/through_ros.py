@@ -36,7 +36,8 @@ class Camera:
     def __init__(self, driver: Driver, frames: Sequence[NDArray], kind: type, topic: str) -> None:
         header = ros_messages.header(0, "optical")
         packed = [serialize_message(ros_messages.image(header, x)) for x in frames]
-        self._frames, self._driver, self._delays = itertools.cycle(packed), driver, []
+        self._frames, self._driver = itertools.cycle(packed), driver
+        self._delays, self._arrivals = [], []
         self._outlet = driver.create_publisher(Image, "image", 10)
         driver.create_subscription(kind, topic, self._answered, 1000)
         driver.until(lambda: self._outlet.get_subscription_count() and self.film(5, 1).size)
@@ -44,17 +45,18 @@ class Camera:
     def _answered(self, message: object) -> None:
         header = getattr(message, "transforms", [message])[0].header
         self._delays.append((time.time_ns() - messages.stamp_ns(header)) / 1e6)
+        self._arrivals.append(time.monotonic())
 
     def film(self, rate: float, count: int) -> NDArray:
         """Each answer's delay, in milliseconds."""
-        self._delays, began = [], time.monotonic()
+        self._delays, self._arrivals, began = [], [], time.monotonic()
         for index in range(count):
             # The stamp follows the four bytes that name the encoding.
             frame = bytearray(next(self._frames))
             self._driver.wait(began + index / rate)
             struct.pack_into("<iI", frame, 4, *divmod(time.time_ns(), 10**9))
             self._outlet.publish(bytes(frame))
-        self.rate = len(self._delays) / (time.monotonic() - began)
+        self.rate = 1 / np.mean(np.diff(self._arrivals)) if len(self._arrivals) > 1 else 0.0
         """Of answers, while frames were being sent."""
         self.kept_up = time.monotonic() - began < 1.02 * count / rate
         self._driver.wait(time.monotonic() + 0.5)

@@ -26,6 +26,7 @@ setup(
     install_requires=[
         "jinja2>=3.1",
         "matplotlib>=3.8",
+        "ml-dtypes!=0.7.0",  # onnx imports it, and that release takes 0.7 s to load.
         "numpy>=1.26",
         "onnx>=1.17,!=1.19.0",
         f"onnxruntime-gpu>=1.22; {GPU_PLATFORM}",

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from uav_detect.errors import InputError
-from uav_detect.frame import Image, Window, cut
+from uav_detect.frame import Image, Window, cut, size_of
 from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.mosaics import drone_sizes
 from uav_detect.learn.supply import Material, deliveries
@@ -50,7 +50,7 @@ def _deal(width: int, height: int, teacher: Teacher) -> Iterator[tuple[list[Imag
 
 def train_cascade(material: Material, work: Path, seed: int) -> Path:
     """Returns the XML file. Run again on the same folder, it resumes from the last whole stage."""
-    frame = max((x.image.shape[1::-1] for x in material.pictures), key=np.prod)
+    frame = max((size_of(x.image) for x in material.pictures), key=np.prod)
     aspect = float(np.median(np.divide(*drone_sizes(material.pictures, frame).T)))
     width, height = round((_AREA * aspect) ** 0.5), round((_AREA / aspect) ** 0.5)
     (work / "stages").mkdir(parents=True, exist_ok=True)
