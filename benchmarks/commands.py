@@ -1,5 +1,6 @@
 """Whole commands: their start, their memory, and how their time grows with their input."""
 
+import os
 import subprocess
 import sys
 import time
@@ -20,6 +21,8 @@ _PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').
 
 def cost(python: object, script: str, *arguments: object) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
+    # As for a user, compiled modules are kept between runs.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     began, command = time.perf_counter(), [python, "-c", _PEAK + script, *map(str, arguments)]
     status = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return time.perf_counter() - began, int(status.partition("VmHWM:")[2].split()[0]) / 1000

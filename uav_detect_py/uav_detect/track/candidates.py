@@ -10,14 +10,14 @@ _MEMORY = 0.96
 """What is left of a frame's evidence one frame later."""
 _DOUBT = 3.0
 """Evidence that a new track must make up, so that one lucky frame is not enough."""
-_DETAILED_PX, _SPECK_BENEFIT, _DETAIL_DOUBT = 12, 1.0, 1.5
+_DETAILED_PX, _SPECK_BENEFIT, _DETAIL_DOUBT = 12, 1.2, 1.5
 _JUDGED_PX, _JUDGES_SHARE, _JUDGES_DOUBT = 6, 0.5, 2.0
 """From twice this size the judge has its full share. Of a speck, it can only say no."""
 _BETWEEN_VERDICTS = {False: 4, True: 30}
 """In sightings, by whether the track is believed."""
 _HOPELESS, _FAIR_TRIAL = 1.5, 3
 """A track this far short of belief, after this many sightings, is followed no longer."""
-_HYSTERESIS = 1.0
+_HYSTERESIS = 1.5
 _REMEMBERED_S = 1.5
 """For this long after it was lost, a drone that is found nearby gets its id back."""
 _UNPROVEN_S = 0.1

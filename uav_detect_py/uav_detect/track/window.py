@@ -17,9 +17,9 @@ from uav_detect.track.tracks import assign
 if TYPE_CHECKING:
     from uav_detect.detect.drone import DroneModel
 
-_STILL_THERE = 0.1
+_STILL_THERE = 0.06
 """A crop's score below which its box is not used."""
-_WORTH_FOLLOWING = 0.3
+_WORTH_FOLLOWING = 0.2
 _PLAIN = 0.3
 """While every drone is in its crop, weaker proposals are left alone, unless they are specks."""
 _SPECK_PX = 16
@@ -30,7 +30,7 @@ _CANDIDATES = 4
 
 def _least(found: Observation, usual: float, eager: bool = True) -> float:
     """The follow network doubts a near drone before clutter, which the judge may yet pass."""
-    return usual / 3 if eager and found.box.size > NEAR_PX else usual
+    return usual / 2 if eager and found.box.size > NEAR_PX else usual
 
 
 def _windows(tracks: list[Candidate], now: int) -> list[Window]:
