@@ -19,6 +19,7 @@ from uav_detect.simulate.imaging import overlay
 from uav_detect.simulate.multirotors import multirotor
 
 SIZES = {"640x360": (640, 360), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
+LOOKS = ("--seed", 77, "--airframe-seed", 2)
 FRAME_NS = 33_333_333
 
 
@@ -44,7 +45,7 @@ def decoded(source: Path, count: int | None = None) -> NDArray:
 def simulate(out: Path, size: tuple[int, int], backdrop: object, seconds: float) -> Path:
     with tempfile.TemporaryDirectory() as work:
         camera = write_lens(Path(work, "camera.yaml"), *size)
-        looks = ["--backdrop", backdrop, "--seed", 77, "--airframe-seed", 2]
+        looks = ["--backdrop", backdrop, *LOOKS]
         uav_detect("simulate", "--camera", camera, "--seconds", seconds, *looks, "--out", out)
     return out
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 
-from clips import decoded, simulate, write_lens
+from clips import LOOKS, decoded, write_lens
 from inputs import Peer, row
 from uav_detect.io.bags import Bag
 from uav_detect.io.sources import bag_source
@@ -67,13 +67,12 @@ def growth(work: Path, backdrop: Path, seconds: float) -> None:
     costs: dict[str, list[tuple[float, float]]] = {}
     reading, lens = [], write_lens(work / "lens.yaml", *SIZE)
     for length in (seconds, 10 * seconds):
-        began = time.perf_counter()
-        bag = simulate(work / f"flight{length}", SIZE, backdrop, length)
-        costs.setdefault("simulate", []).append((time.perf_counter() - began, float("nan")))
+        bag = work / f"simulate{length}"
         study, boxes = work / "study.yaml", bag / "truth.csv"
         study.write_text(f"recordings: {bag}\nsettings: {{airframe: ardrone2}}\n")
         sized = ["--airframe", "ardrone2"]
         for name, arguments in {
+            "simulate": ["--camera", lens, "--backdrop", backdrop, "--seconds", length, *LOOKS],
             "detect": [bag],
             "locate": [boxes, "--fps", 30, "--camera", lens, *sized],
             "evaluate --no-report": [bag, *sized],
