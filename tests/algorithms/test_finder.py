@@ -215,3 +215,12 @@ def test_a_dismissed_place_is_looked_at_again_later_or_when_its_score_rises():
     assert memory.covers(Observation(box, 0.25), 10**8)
     assert not memory.covers(Observation(box, 0.5), 10**8)
     assert not memory.covers(Observation(box, 0.2), 3 * 10**9)
+
+
+@given(st.integers(-3, 3), st.integers(-3, 3), st.sampled_from([2, 4, 8]))
+def test_a_tile_that_overhangs_is_as_if_the_frame_had_a_grey_border(left, top, step):
+    image = np.random.default_rng(0).integers(0, 255, (40, 64, 3), np.uint8)
+    bordered = cv2.copyMakeBorder(image, *[200] * 4, cv2.BORDER_CONSTANT, value=(128,) * 3)
+    window = Window(left * step, top * step, 16 * step, 16 * step, 16, 16)
+    moved = window._replace(left=window.left + 200, top=window.top + 200)
+    assert (cut(image, window) == cut(bordered, moved)).all()

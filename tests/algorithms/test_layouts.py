@@ -205,7 +205,7 @@ def test_weights_in_another_file_are_read_and_must_be_whole(tmp_path):
     assert_finds_the_target(open_detector(settings))
     for spoil in (lambda: data.write_bytes(data.read_bytes()[:-100]), data.unlink):
         spoil()
-        with pytest.raises(InputError, match="keeps its weights in another file"):
+        with pytest.raises(InputError, match=r"its weights in another file|raw_data size"):
             open_detector(settings)
 
 

@@ -47,7 +47,14 @@ def cut(image: Image, window: Window) -> Image:
     if rows == 0 or columns == 0:
         return np.full((out_height, out_width, 3), OUTSIDE, np.uint8)
     if (rows, columns) != (height, width):
-        above, before = max(-top, 0), max(-left, 0)
+        above, before, step = max(-top, 0), max(-left, 0), width // out_width
+        whole_steps = (width, height) == (step * out_width, step * out_height)
+        if whole_steps and 1 < step <= min(rows, columns) and not (above % step or before % step):
+            # Shrunk before it is padded, or a coarse tile would copy the whole frame.
+            across, down = columns // step, rows // step
+            inside = cut(crop, Window(0, 0, across * step, down * step, across, down))
+            size = (out_width, out_height)
+            return cut(inside, Window(-before // step, -above // step, *size, *size))
         below, after = height - rows - above, width - columns - before
         crop = cv2.copyMakeBorder(
             crop, above, below, before, after, cv2.BORDER_CONSTANT, value=OUTSIDE
