@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 
 from samples import write
 from uav_detect.errors import InputError
-from uav_detect.io.box_files import as_text, read_boxes, stamp_text
+from uav_detect.io.box_files import (
+    DETECTION_COLUMNS,
+    as_text,
+    csv_rows,
+    detection_row,
+    read_boxes,
+    stamp_text,
+)
 from uav_detect.io.text import read_columns
 from uav_detect.io.truth_files import Clock, read_truth
 from uav_detect.records import Box, Observation
@@ -41,6 +48,19 @@ def test_boxes_read_the_same_however_they_were_saved(tmp_path, text, saved):
         1: [Observation(Box(10.5, 20, 30, 8), 0.9)],
         3: [Observation(Box(11.5, 21, 30, 8), 0.8)],
     }
+
+
+@pytest.mark.parametrize("file", ["Shot 2024-01-01 12.00.01.png", "a;b|c.png", "a, b.png"])
+def test_our_detections_read_back_whatever_the_pictures_are_called(tmp_path, file):
+    found = Observation(Box(10.5, 20, 30, 8), 0.9)
+    with csv_rows(tmp_path / "detections.csv", DETECTION_COLUMNS) as rows:
+        rows.writerow(detection_row(1, file, found))
+    assert read_boxes(tmp_path / "detections.csv") == {1: [found]}
+
+
+def test_spaces_may_part_numbers_with_decimal_commas(tmp_path):
+    file = write(tmp_path / "boxes", MOT.replace(",", " ").replace(".", ","))
+    assert read_boxes(file) == read_boxes(write(tmp_path / "plain", MOT))
 
 
 @pytest.mark.parametrize("saved", SAVED_AS)

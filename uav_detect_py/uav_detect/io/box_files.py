@@ -16,7 +16,7 @@ from uav_detect.records import Box, Observation, Target
 MOST_BOXES = 10_000
 """In one frame, from another detector."""
 _FARTHEST_PX = 1e6
-_BOX = ("left", "top", "width", "height")
+_BOX = Box._fields
 _MOT = {"frame": 0, "left": 2, "top": 3, "width": 4, "height": 5, "score": 6}
 DETECTION_COLUMNS = ("frame", "file", *_BOX, "score")
 TRACK_COLUMNS = (

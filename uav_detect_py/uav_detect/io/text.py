@@ -16,6 +16,7 @@ LARGEST_TABLE = 1 << 30
 LENGTHS = {"mm": 1e-3, "cm": 1e-2, "m": 1.0}
 ANGLES = {"rad": 1.0, "deg": math.pi / 180}
 DURATIONS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+TIME_COLUMNS = ("t", "time", "stamp", "timestamp")
 _UNIT = re.compile(rf"(?:^|[\s_(\[]+)({'|'.join([*LENGTHS, *DURATIONS, 'px'])})[)\]]?$")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
@@ -120,18 +121,24 @@ class Table:
         return int(value)
 
 
+def _delimiter(lines: list[str]) -> str:
+    """A mark may also stand inside cells, so the one that leaves most digits in numbers wins."""
+
+    def digits(mark: str) -> int:
+        cells = (cell.strip().strip('"') for line in lines for cell in line.split(mark))
+        return sum(sum(map(str.isdigit, cell)) for cell in cells if is_number(cell))
+
+    usual = [mark for mark in ";\t|, " if 2 * sum(mark in line for line in lines) > len(lines)]
+    return max(usual, key=digits, default=" ")
+
+
 def read_table(path: Path) -> Table:
     """Cells parted by commas, semicolons, tabs or spaces, with either decimal mark."""
     lines = read_text(path, LARGEST_TABLE).split("\n")
-    last = [line.strip() for line in lines[-200:] if re.match(r"\s*[\"']?[-+\d]", line)] or lines[
-        :20
-    ]
-    delimiter = next(
-        (mark for mark in ";\t|," if 2 * sum(mark in line for line in last) > len(last)), " "
-    )
-    if delimiter == "," and all(re.search(r"\d +[-\d]", line) for line in last):
-        delimiter = " "
-    width = 1 + any(delimiter in line for line in last)
+    numeric = [line.strip() for line in lines[-200:] if re.match(r"\s*[\"']?[-+\d]", line)]
+    sample = numeric or lines[:20]
+    delimiter = _delimiter(sample)
+    width = 1 + any(delimiter in line for line in sample)
     preamble: list[list[str]] = []
     rows: list[Line] = []
     filled: list[Line] = []
@@ -167,14 +174,7 @@ def read_columns(path: Path) -> dict[str, list[float]]:
     for at in range(width):
         name = names[at] if at < len(names) and names[at] else f"column {at + 1}"
         numeric = any(is_number(cells[at]) for _, cells in table.rows if at < len(cells))
-        if numeric and name.lower() not in (
-            "frame",
-            "sub frame",
-            "t",
-            "time",
-            "stamp",
-            "timestamp",
-        ):
+        if numeric and name.lower() not in ("frame", "sub frame", *TIME_COLUMNS):
             values = [table.number(line, cells, at, name, math.nan) for line, cells in table.rows]
             if len(values := [x for x in values if not math.isnan(x)]) > 1:
                 columns[f"{name} ({at + 1})" if name in columns else name] = values

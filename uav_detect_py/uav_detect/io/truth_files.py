@@ -8,11 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from uav_detect.errors import InputError
-from uav_detect.io.text import DURATIONS, LENGTHS, Table, read_table
+from uav_detect.io.text import DURATIONS, LENGTHS, TIME_COLUMNS, Table, read_table
 from uav_detect.io.vicon_export import Poses, headings, read_export
 from uav_detect.mocap.reading import FARTHEST, UNTURNED
-
-_TIMES = ("t", "time", "stamp", "timestamp")
 
 
 class Clock(Enum):
@@ -34,7 +32,7 @@ def _plain(table: Table) -> TruthFile:
     columns = table.columns("x", "y", "z") or table.columns("tx", "ty", "tz")
     if columns is None and table.rows and len(table.rows[0][1]) == 8 and not table.columns("frame"):
         columns = {name: at for at, name in enumerate(("t", "x", "y", "z", "qx", "qy", "qz", "qw"))}
-    time = next((name for name in ("frame", *_TIMES) if name in (columns or ())), None)
+    time = next((name for name in ("frame", *TIME_COLUMNS) if name in (columns or ())), None)
     if columns is None or time is None or not table.rows:
         raise InputError(
             f"{table.path} is not a truth file: it needs rows under frame, x, y, z or under t, x, "
