@@ -122,6 +122,22 @@ def test_parameters_come_from_our_nodes_sections_with_files_beside_them(tmp_path
 
 
 @pytest.mark.parametrize(
+    ("section", "reached"),
+    [
+        ("detector", ["/", "/left", "/left/up"]),
+        ("/left/**", ["/left", "/left/up"]),
+        ("/left/*", ["/left"]),
+        ("/*/detector", ["/left"]),
+        ("/**/left/detector", ["/left"]),
+    ],
+)
+def test_a_sections_wildcards_reach_the_namespaces_that_they_do_in_ros(tmp_path, section, reached):
+    text = f"/**: {{ros__parameters: {{}}}}\n{section}: {{ros__parameters: {{threads: 2}}}}"
+    file = write(tmp_path / "params.yaml", text)
+    assert [x for x in ("/", "/left", "/left/up") if read_parameters(file, x)] == reached
+
+
+@pytest.mark.parametrize(
     ("line", "complaint"),
     [
         ("min_scroe: 1", "did you mean 'min_score'"),

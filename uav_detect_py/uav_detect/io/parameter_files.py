@@ -2,9 +2,9 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from uav_detect.settings import NODES, SHIPPED_CASCADE, Settings, tagged
 
 _OF_ANY_NODE = ("use_sim_time", "autostart", "qos_overrides")
 _NOT_FILES = (*PRESETS, SHIPPED_CASCADE)
+_WILDCARDS = {"*": "/[^/]+", "**": "(/[^/]+)*"}
 
 
 def _refuse_near_miss(name: str, known: Sequence[str]) -> None:
@@ -59,14 +60,20 @@ def beside(folder: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     return {**changes, **files}
 
 
+def _reaches(section: str, namespace: str) -> bool:
+    """By ROS 2's wildcards. A section that names no namespace is for all of them."""
+    parts = section.split("/")[1 : None if section.endswith("/**") else -1]
+    pattern = "".join(_WILDCARDS.get(part, "/" + re.escape(part)) for part in parts)
+    return not parts or bool(re.fullmatch(pattern, namespace.rstrip("/")))
+
+
 def _ours(tree: dict[str, Any], namespace: str | None) -> dict[str, Any]:
     found: dict[str, Any] = {}
     ours = False
     for section, values in sorted(_sections(tree), key=lambda entry: not entry[0].endswith("*")):
-        parent, _, node = section.rpartition("/")
-        elsewhere = namespace is not None and parent and not fnmatch(namespace, parent)
-        if elsewhere:
+        if namespace is not None and not _reaches(section, namespace):
             continue
+        node = section.rpartition("/")[2]
         if node not in (*NODES, "*", "**"):
             # Another program's node may have a name like ours, but not our settings as well.
             if values and values.keys() <= Settings.model_fields.keys():
