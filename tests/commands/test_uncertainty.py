@@ -3,6 +3,8 @@ import json
 import pytest
 
 from samples import CAMERA_YAML, write
+from uav_detect.evaluate import uncertainty
+from uav_detect.geometry.outline import any_attitude
 
 
 def budget(cli, out, *arguments):
@@ -33,7 +35,9 @@ def test_readings_match_a_worked_example(cli, tmp_path):
 
 
 @pytest.mark.parametrize("estimator", ["shape", "box-average"])
-def test_repeated_calibrations_feed_the_monte_carlo(cli, tmp_path, estimator):
+def test_repeated_calibrations_feed_the_monte_carlo(cli, tmp_path, monkeypatch, estimator):
+    # The curve takes an estimate at each attitude and range, and a few attitudes show its slope.
+    monkeypatch.setattr(uncertainty, "any_attitude", lambda x: any_attitude(x)[:, :, ::15])
     files = [
         write(tmp_path / f"{x}.yaml", CAMERA_YAML.replace("568.", f"{x}.")) for x in (540, 568, 596)
     ]
