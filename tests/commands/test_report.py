@@ -76,6 +76,11 @@ def test_the_trajectories_give_the_reported_error(out):
     assert np.linalg.norm(estimate[:, 4:], axis=1) == pytest.approx(1, abs=1e-3)
 
 
+def test_the_pdfs_have_no_type_3_font_for_a_publisher_to_refuse(out):
+    files = list(out.glob("plots/*.pdf"))
+    assert files and [x.name for x in files if b"/Type3" in x.read_bytes()] == []
+
+
 def test_names_stay_text_in_latex_and_csv(tmp_path):
     table = Table("t", "T", ["name", "x"], [[r"=a_b\input{c}%", "-1.0"]])
     write_document(tmp_path, Document("", [], [table], {}))

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import jinja2
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 
 from uav_detect.io.box_files import as_text, csv_rows
 
@@ -91,6 +93,13 @@ def svg_of(figure: Figure) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
+def _write_pdf(path: Path, figure: Figure) -> None:
+    """Letters become outlines, for good: embedding their font would take most of the time."""
+    for text in figure.findobj(Text):
+        text.set_path_effects([Normal()])
+    figure.savefig(path, metadata={"CreationDate": None})
+
+
 def write_document(folder: Path, document: Document) -> None:
     """Writes report.html, and the folders `plots` and `tables`."""
     drawings = {}
@@ -105,11 +114,10 @@ def write_document(folder: Path, document: Document) -> None:
                 rows.writerows([*map(as_text, x[:texts]), *x[texts:]] for x in part.rows)
         elif isinstance(part, Plot):
             stem = folder / "plots" / part.name
-            with warnings.catch_warnings(
-                action="ignore"
-            ):  # Of a name's letters that the font lacks.
-                part.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+            # Matplotlib warns of each letter in a name that its font lacks.
+            with warnings.catch_warnings(action="ignore"):
                 drawing = svg_of(part.figure)
+                _write_pdf(stem.with_suffix(".pdf"), part.figure)
             stem.with_suffix(".svg").write_text(drawing, "utf-8", "backslashreplace")
             # Every drawing numbers its groups from 1, and a page's ids must differ.
             drawings[part.name] = re.sub(r'<g id="[^"]*"', "<g", drawing)

@@ -10,7 +10,6 @@ ESTIMATE, TRUTH, MISSED = "#0b6bcb", "#222222", "#d9480f"
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "uav_detect",
-    "pdf.fonttype": 42,  # Publishers refuse Matplotlib's usual Type 3 fonts.
     "text.parse_math": False,
     "font.size": 10,
     "legend.frameon": False,
