@@ -4,6 +4,7 @@ import array
 import unittest
 
 import cv2
+import numpy as np
 import pytest
 
 import full_ros  # noqa: F401
@@ -13,11 +14,13 @@ import launch_testing
 from launch_ros.actions import ComposableNodeContainer, Node
 from launch_ros.descriptions import ComposableNode
 from sensor_msgs.msg import Image
-from uav_detect_interfaces.msg import ObservationArray
+from uav_detect_interfaces import msg
+from uav_detect_interfaces.srv import GetWindows
 
 from graph import header, open_graph
 from launch import LaunchDescription
 from samples import sample_frames
+from uav_detect.frame import Window, cut
 from uav_detect.io import ros_messages
 
 
@@ -76,7 +79,7 @@ class WhileTheyRun(unittest.TestCase):
         with open_graph() as graph:
             camera = graph.speak(Image, "/camera", listeners=2)
             whole, crops = (
-                graph.listen(ObservationArray, f"/{name}/observations")
+                graph.listen(msg.ObservationArray, f"/{name}/observations")
                 for name in ("whole", "crops")
             )
             graph.connected("/whole/detector", "/crops/detector")
@@ -92,6 +95,25 @@ class WhileTheyRun(unittest.TestCase):
                     assert ros_messages.observation(one).box == pytest.approx(
                         ros_messages.observation(other).box, abs=0.5
                     )
+
+    def test_windows_past_the_edge_of_an_odd_sized_frame_have_the_pixels_of_cut(self):
+        pixels = np.random.default_rng(0).integers(0, 256, (203, 301, 3), np.uint8)
+        windows = [
+            Window(left, top, 160 * step, 112 * step, 160, 112)
+            for step in (1, 2, 3, 8)
+            for left, top in ((0, 0), (-24, -48), (-5, 7), (299, 0))
+        ]
+        with open_graph() as graph:
+            notices = graph.listen(msg.FrameNotice, "/frame_windows/frames")
+            camera = graph.speak(Image, "/camera", listeners=2)
+            image = ros_messages.image(header(99), pixels)
+            graph.until(lambda: camera.publish(image) or notices)
+            for window in windows:
+                wanted = {"stamp": image.header.stamp, "windows": [msg.Window(**window._asdict())]}
+                answer = graph.call(GetWindows, "/frame_windows/get_windows", **wanted)
+                # The two languages may have different builds of OpenCV.
+                difference = np.array(answer.pixels, int) - cut(pixels, window).ravel()
+                assert np.abs(difference).max() <= 1, window
 
 
 @launch_testing.post_shutdown_test()

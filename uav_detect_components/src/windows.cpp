@@ -75,7 +75,18 @@ cv::Mat in_colour(const cv_bridge::CvImage & whole, const cv::Rect & part)
   return cv_bridge::cvtColor(piece, encodings::BGR8)->image(part - wider.tl());
 }
 
-/// The same resampling as the detector gives a frame that it holds itself.
+void resample(const cv::Mat & crop, cv::Mat out)
+{
+  if (crop.cols > 2 * out.cols) {
+    cv::Mat halfway;
+    cv::resize(crop, halfway, out.size() * 2);
+    cv::resize(halfway, out, out.size());
+  } else {
+    cv::resize(crop, out, out.size());
+  }
+}
+
+/// The same pixels as `cut` in frame.py gives of a frame that the detector holds itself.
 void cut(const cv_bridge::CvImage & whole, const Window & window, cv::Mat & out)
 {
   const cv::Rect wanted(window.left, window.top, window.width, window.height);
@@ -84,18 +95,25 @@ void cut(const cv_bridge::CvImage & whole, const Window & window, cv::Mat & out)
     out.setTo(kOutside);
     return;
   }
-  cv::Mat crop = in_colour(whole, inside);
-  if (inside != wanted) {
-    cv::Mat padded(wanted.size(), CV_8UC3, kOutside);
-    crop.copyTo(padded(inside - wanted.tl()));
-    crop = padded;
+  const cv::Mat crop = in_colour(whole, inside);
+  if (inside == wanted) {
+    resample(crop, out);
+    return;
   }
-  if (crop.cols > 2 * out.cols) {
-    cv::Mat halfway;
-    cv::resize(crop, halfway, out.size() * 2);
-    crop = halfway;
+  const cv::Rect place = inside - wanted.tl();
+  const int step = wanted.width / out.cols;
+  if (wanted.size() == out.size() * step && 1 < step && step <= std::min(crop.rows, crop.cols) &&
+    place.x % step == 0 && place.y % step == 0)
+  {
+    // Shrunk before it is padded, or a coarse tile would copy the whole frame.
+    const cv::Rect shrunk(place.x / step, place.y / step, crop.cols / step, crop.rows / step);
+    out.setTo(kOutside);
+    resample(crop(cv::Rect({}, shrunk.size() * step)), out(shrunk));
+    return;
   }
-  cv::resize(crop, out, out.size());
+  cv::Mat padded(wanted.size(), CV_8UC3, kOutside);
+  crop.copyTo(padded(place));
+  resample(padded, out);
 }
 
 std::uint64_t checked_bytes(const Window & window)
