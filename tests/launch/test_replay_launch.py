@@ -55,7 +55,9 @@ class Afterwards(unittest.TestCase):
     def test_no_frame_was_lost_and_the_error_is_the_offline_one(self, folder, proc_output):
         offline = Path(folder.name) / "offline"
         with pytest.raises(SystemExit):
-            main(["evaluate", str(SAMPLE), "--airframe", "ardrone2", "--out", str(offline)])
+            main(
+                ["evaluate", str(SAMPLE), "--airframe=ardrone2", "--no-report", f"--out={offline}"]
+            )
         assert len(rows(Path(folder.name) / "frames.csv")) == 120
         assert metrics(folder.name)["rms"] == pytest.approx(metrics(offline)["rms"], abs=1e-6)
         assert any(b"Summary of 120 frames" in x.text for x in proc_output)

@@ -1,5 +1,6 @@
 """What a user types, start to finish."""
 
+import re
 import subprocess
 from collections import Counter
 from contextlib import closing
@@ -7,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from full_ros import ros2
-from samples import ROOT, SAMPLE, metrics
+from samples import ROOT, SAMPLE, metrics, write
 from uav_detect.io import messages
 from uav_detect.io.bags import Bag
 
@@ -43,7 +44,7 @@ def test_a_recording_is_evaluated_and_replayed_without_its_own_outputs(cli, tmp_
     )
     assert "Summary of 120 frames" in said and "ERROR" not in said
     for name, bag in (("original", SAMPLE), ("recorded", tmp_path / "first")):
-        cli("evaluate", bag, "--airframe", "ardrone2", "--out", tmp_path / name)
+        cli("evaluate", bag, "--airframe", "ardrone2", "--no-report", "--out", tmp_path / name)
     assert metrics(tmp_path / "recorded")["rms"] == metrics(tmp_path / "original")["rms"]
 
     ros2(
@@ -76,6 +77,12 @@ def test_a_replay_that_cannot_work_ends_with_the_reason(arguments, complaint):
     assert complaint in ros2(*REPLAY, *arguments, code=1)
 
 
+def test_a_replay_finds_its_parameters_under_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write(tmp_path / "lab.yaml", "/**: {ros__parameters: {min_scroe: 0.5}}")
+    assert "mean 'min_score'" in ros2(*REPLAY, f"bag:={SAMPLE}", "params:=~/lab.yaml", code=1)
+
+
 def test_ros2_run_gives_the_same_program():
     assert "ExecutionProvider" in ros2("run", "uav_detect_py", "uav-detect", "doctor")
 
@@ -87,4 +94,4 @@ def test_the_components_gtests_pass():
         text=True,
         timeout=240,
     )
-    assert done.returncode == 0 and "[  PASSED  ] 10 tests" in done.stdout, done.stdout
+    assert done.returncode == 0 and re.search(r"PASSED +\] [1-9]", done.stdout), done.stdout

@@ -48,7 +48,7 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     if given["vicon"] in ("udp", "datastream"):
         raise RuntimeError(f"a replay's truth is in its bag; leave out vicon:={given['vicon']}")
     given["vicon"] = given["vicon"] or "topics"
-    given["bag"] = str(Path(given["bag"]).expanduser().absolute())
+    given["bag"] = str(Path(given["bag"]).absolute())
     found, namespace = _inputs(context, given), stack.namespace(given)
     given |= {
         "image": found["image"],

@@ -72,6 +72,12 @@ def _check_spelling(context: LaunchContext, names: list[str]) -> None:
         )
 
 
+def _at_home(value: str) -> str:
+    """A shell does not expand the ~ in name:=~/file."""
+    return str(Path(value).expanduser()) if value.startswith("~/") else value
+
+
 def values(context: LaunchContext, declared: list[DeclareLaunchArgument]) -> dict[str, str]:
-    _check_spelling(context, [argument.name for argument in declared])
-    return {argument.name: context.launch_configurations[argument.name] for argument in declared}
+    names = [argument.name for argument in declared]
+    _check_spelling(context, names)
+    return {name: _at_home(context.launch_configurations[name]) for name in names}

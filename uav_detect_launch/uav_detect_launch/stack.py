@@ -72,18 +72,9 @@ def dds_environment(context: LaunchContext) -> dict[str, str]:
     return {_PROFILE: shared_file("config/fastdds_local.xml" if local else "config/fastdds.xml")}
 
 
-def _at_home(text: str) -> str:
-    """A shell does not expand the ~ in name:=~/file."""
-    return str(Path(text).expanduser()) if text.startswith("~/") else text
-
-
 def parameters(given: dict[str, str]) -> dict[str, ParameterValue | bool]:
     # Untyped, a file called 1e3 or `no` would be read as YAML.
-    texts = {
-        name: ParameterValue(_at_home(given[name]), value_type=str)
-        for name in SETTINGS
-        if given[name]
-    }
+    texts = {name: ParameterValue(given[name], value_type=str) for name in SETTINGS if given[name]}
     if given["vicon"] not in ("", "off"):
         texts["vicon_source"] = ParameterValue(given["vicon"], value_type=str)
     return {**texts, **{name: given[name] == "true" for name in ("autostart", "use_sim_time")}}
@@ -142,7 +133,7 @@ def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
 def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     if not given["record"]:
         return []
-    folder = Path(given["record"]).expanduser().absolute()
+    folder = Path(given["record"]).absolute()
     if folder.exists():
         raise RuntimeError(f"record:={given['record']} exists; name a new folder")
     image, camera_info = _topics(given)
