@@ -171,24 +171,11 @@ def test_doctor_says_what_a_bag_holds_and_a_video_lacks(cli, video):
     assert "ExecutionProvider" in cli("doctor").out
 
 
-def test_tracking_imports_no_pytorch_renderer_or_plotting_library(tmp_path, video):
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "uav_detect",
-        "track",
-        video,
-        "--out",
-        tmp_path / "out",
-    ]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "onnxruntime" in imported and not imported & {
-        "torch",
-        "moderngl",
-        "matplotlib",
-        "scipy",
-        "rclpy",
-    }
+@pytest.mark.parametrize("command", [["track"], ["evaluate", "--no-report"]], ids=" ".join)
+def test_tracking_imports_no_pytorch_renderer_or_plotting_library(tmp_path, command):
+    python = [sys.executable, "-X", "importtime", "-m", "uav_detect"]
+    given = [SAMPLE, "--airframe", "ardrone2", "--end", "0.2", "--out", tmp_path]
+    log = subprocess.run(python + command + given, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in log.stderr.splitlines()}
+    assert "onnxruntime" in imported
+    assert not imported & {"torch", "moderngl", "matplotlib", "scipy", "rclpy"}

@@ -7,14 +7,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
-from matplotlib.figure import Figure
-from matplotlib.patheffects import Normal
-from matplotlib.text import Text
 
 from uav_detect.io.box_files import as_text, csv_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -50,7 +50,7 @@ class Table(NamedTuple):
 class Plot(NamedTuple):
     name: str
     title: str
-    figure: Figure
+    figure: "Figure"
     note: str = ""
 
 
@@ -85,7 +85,7 @@ def _latex(table: Table) -> str:
     )
 
 
-def svg_of(figure: Figure) -> str:
+def svg_of(figure: "Figure") -> str:
     text = io.StringIO()
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -93,8 +93,11 @@ def svg_of(figure: Figure) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _write_pdf(path: Path, figure: Figure) -> None:
+def _write_pdf(path: Path, figure: "Figure") -> None:
     """Letters become outlines, for good: embedding their font would take most of the time."""
+    from matplotlib.patheffects import Normal
+    from matplotlib.text import Text
+
     for text in figure.findobj(Text):
         text.set_path_effects([Normal()])
     figure.savefig(path, metadata={"CreationDate": None})

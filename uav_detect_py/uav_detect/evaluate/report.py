@@ -1,4 +1,4 @@
-"""One recording's report, and the files beside it."""
+"""One recording's report, and the files beside it. Only the page imports Matplotlib."""
 
 import json
 import platform
@@ -10,14 +10,12 @@ import cv2
 import numpy as np
 
 from uav_detect import __version__
-from uav_detect.evaluate import box_plots, position_plots
 from uav_detect.evaluate.boxes import precision_curve
 from uav_detect.evaluate.decision import Marks, Weights, marks
 from uav_detect.evaluate.document import Document, Part, Table, shown, write_document
 from uav_detect.evaluate.errors import AXES, PERCENTILES, percentiles
 from uav_detect.evaluate.scoring import Score, time_metrics
 from uav_detect.evaluate.stills import worst_frames
-from uav_detect.evaluate.style import styled
 from uav_detect.evaluate.trajectories import write_boxes, write_frames, write_truth, write_tum
 from uav_detect.io.sources import Shot
 
@@ -68,6 +66,8 @@ def _headlines(metrics: Mapping[str, Any], positions: bool) -> list[tuple[str, s
 
 
 def _parts(score: Score, metrics: Mapping[str, Any], weights: Weights) -> list[Part]:
+    from uav_detect.evaluate import box_plots, position_plots
+
     parts: list[Part] = []
     if flight := score.flight:
         parts += [_position_table(metrics), *position_plots.of_flights([flight], flight)]
@@ -112,6 +112,8 @@ def write_report(
     metrics |= {"notes": list(notes), "run": {**about, **versions()}}
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
     if page:
+        from uav_detect.evaluate.style import styled
+
         title = f"{'Position error' if flight else 'Boxes'}: {about['recording']}"
         with styled():
             parts, stills = _parts(score, metrics, weights), worst_frames(score, shots)
