@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from pydoc import locate
@@ -48,7 +49,7 @@ def line(statistics: ErrorStatistics) -> str:
     )
 
 
-def spin_until(node: Node, done, patience_s: float) -> bool:
+def spin_until(node: Node, done: Callable[[], object], patience_s: float) -> bool:
     deadline = time.monotonic() + patience_s
     while not done() and (left := deadline - time.monotonic()) > 0:
         rclpy.spin_once(node, timeout_sec=min(left, 0.1))

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from faster_coco_eval import COCO, COCOeval_faster
 
+from samples import CAMERA
 from uav_detect.evaluate.boxes import BoxScores
 from uav_detect.evaluate.decision import Weights, marks
+from uav_detect.evaluate.errors import Errors
 from uav_detect.evaluate.scoring import time_metrics
-from uav_detect.records import Box, Observation
+from uav_detect.records import Box, Observation, Target
 
 LABEL = Box(0, 0, 100, 10)
 
@@ -85,3 +87,29 @@ def test_marks_stay_within_ten_and_weights_need_not_sum_to_one():
 def test_times_are_split_by_whether_the_detector_ran():
     times = np.array([(6.0, 1), (1.0, 0), (2.0, 0)])
     assert time_metrics(times) == {"start": 6, "update": 1.5, "mean": 3}
+
+
+def test_errors_count_predictions_in_the_rms_but_not_as_captures():
+    errors, truth = Errors(keep_frames=False), np.array([0.0, 0.0, 3.0])
+
+    def target(offset, measured):
+        return Target(
+            Observation(Box(0, 0, 1, 1), 1),
+            truth + offset,
+            np.zeros(3),
+            np.eye(6) * 0.01,
+            measured,
+            True,
+        )
+
+    errors.add(1, 0, target((0.3, 0, 0), True), truth, CAMERA)
+    errors.add(2, 1, target((-0.1, 0, 0.2), False), truth, CAMERA)
+    errors.add(3, 2, None, truth, CAMERA)
+    errors.add(4, 3, None, -truth, CAMERA)
+    errors.add(5, 4, target((9, 9, 9), True), None, CAMERA)
+    found = errors.metrics()
+    assert (found["frames"], found["capture_rate"], found["coverage_95"]) == (5, 1 / 3, 0.5)
+    assert found["rms"] == pytest.approx(
+        {"side": 0.2236, "height": 0, "depth": 0.1414, "mean": 0.1217, "distance": 0.2646}, abs=1e-4
+    )
+    assert found["bias"] == pytest.approx({"side": 0.1, "height": 0, "depth": 0.1})

@@ -6,15 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
 
-from samples import CAMERA
 from uav_detect.errors import InputError
-from uav_detect.evaluate.errors import Errors
 from uav_detect.geometry import poses
 from uav_detect.geometry.history import PoseSeries
 from uav_detect.geometry.stored_series import StoredSeries
 from uav_detect.mocap.names import is_output, mocap_topics
 from uav_detect.mocap.rig import Rig
-from uav_detect.records import Box, Observation, Target
 from uav_detect.settings import Settings
 from uav_detect.simulate.flights import MOUNT
 
@@ -180,29 +177,3 @@ def test_our_frames_are_told_from_a_body_called_target():
         ["target", "vicon/target/target", "target/target"],
     )
     assert [is_output(x, Settings()) for x in ours + theirs] == [True] * 3 + [False] * 3
-
-
-def test_errors_count_predictions_in_the_rms_but_not_as_captures():
-    errors, truth = Errors(keep_frames=False), np.array([0.0, 0.0, 3.0])
-
-    def target(offset, measured):
-        return Target(
-            Observation(Box(0, 0, 1, 1), 1),
-            truth + offset,
-            np.zeros(3),
-            np.eye(6) * 0.01,
-            measured,
-            True,
-        )
-
-    errors.add(1, 0, target((0.3, 0, 0), True), truth, CAMERA)
-    errors.add(2, 1, target((-0.1, 0, 0.2), False), truth, CAMERA)
-    errors.add(3, 2, None, truth, CAMERA)
-    errors.add(4, 3, None, -truth, CAMERA)
-    errors.add(5, 4, target((9, 9, 9), True), None, CAMERA)
-    found = errors.metrics()
-    assert (found["frames"], found["capture_rate"], found["coverage_95"]) == (5, 1 / 3, 0.5)
-    assert found["rms"] == pytest.approx(
-        {"side": 0.2236, "height": 0, "depth": 0.1414, "mean": 0.1217, "distance": 0.2646}, abs=1e-4
-    )
-    assert found["bias"] == pytest.approx({"side": 0.1, "height": 0, "depth": 0.1})

@@ -59,6 +59,22 @@ def _repeated(cameras: list[Camera]) -> _Rows:
     }
 
 
+def _camera(file: Path, settings: Settings) -> Camera:
+    return read_calibration(file).camera(rectified=settings.image_kind == "rectified")
+
+
+def _lens(
+    settings: Settings, cameras: list[Camera], repeats: _Rows | None, share: float
+) -> tuple[Camera, list[float]]:
+    """The camera to simulate, and the standard deviation of each of its LENS."""
+    camera = _camera(Path(settings.camera), settings) if settings.camera else cameras[0]
+    if repeats is None:
+        return camera, [share * camera.fx] * len(analysis.LENS)
+    if not settings.camera:
+        camera = replace(camera, **{name: repeats[name]["mean"] for name in analysis.LENS})
+    return camera, [repeats[name]["sd"] for name in analysis.LENS]
+
+
 def _box(text: str) -> Box:
     try:
         box = Box(*map(float, text.split(",")))
@@ -104,7 +120,7 @@ def uncertainty(
     """An error budget. Writes uncertainty.json and, given a camera, error_by_range.svg."""
     if not (readings or calibration or thesis or settings.camera):
         raise InputError("give --camera with --airframe, or --calibration, --readings or --thesis")
-    rng, rectified = np.random.default_rng(seed), settings.image_kind == "rectified"
+    rng = np.random.default_rng(seed)
     found: dict[str, Any] = {}
     with results(out, ["uncertainty.json", "error_by_range.svg"], overwrite) as folder:
         if readings:
@@ -116,26 +132,15 @@ def uncertainty(
             found["thesis"] = analysis.thesis_table(draws, rng)
             for name, rows in found["thesis"].items():
                 _show(f"Table 4.35, {name} video, in cm (side to the left, height up)", rows, 100)
-        cameras = [read_calibration(file).camera(rectified) for file in calibration or []]
+        cameras = [_camera(file, settings) for file in calibration or []]
         if cameras:
             found["calibrations"] = _repeated(cameras)
             _show("Calibrations", found["calibrations"])
         if settings.camera or (cameras and (settings.airframe or settings.airframe_size)):
-            if settings.camera:
-                camera = read_calibration(Path(settings.camera)).camera(rectified)
-            else:
-                camera = replace(
-                    cameras[0],
-                    **{name: found["calibrations"][name]["mean"] for name in analysis.LENS},
-                )
-            sigmas = [
-                found["calibrations"][name]["sd"] if cameras else lens_sigma * camera.fx
-                for name in analysis.LENS
-            ]
-            budget = analysis.Budget(
-                camera, sigmas, load_airframe(settings), size_sigma, edge_sigma
-            )
-            chosen = _box(box) if box else analysis.box_ahead(budget, 5 * budget.airframe.size)
+            camera, sigmas = _lens(settings, cameras, found.get("calibrations"), lens_sigma)
+            airframe = load_airframe(settings)
+            budget = analysis.Budget(camera, sigmas, airframe, size_sigma, edge_sigma)
+            chosen = _box(box) if box else analysis.box_ahead(budget, 5 * airframe.size)
             found["monte_carlo"] = analysis.monte_carlo(budget, chosen, settings, draws, rng)
             _show(
                 f"{settings.estimator} on the box {','.join(f'{x:.0f}' for x in chosen)}, in cm",

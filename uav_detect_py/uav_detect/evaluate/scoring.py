@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from uav_detect.errors import InputError
-from uav_detect.evaluate.boxes import BoxScores, Match, box_metrics
+from uav_detect.evaluate.boxes import BoxScores, Match
 from uav_detect.evaluate.errors import Errors, Flight
 from uav_detect.evaluate.truth import Truth
 from uav_detect.geometry.airframe import Airframe
@@ -107,5 +107,5 @@ def score(
     if reference.labels and not len(table):
         raise InputError("the labels cover none of the recording's frames")
     flight = errors.flight() if truth else None
-    metrics = errors.metrics() | {"frames": frames, "boxes": box_metrics(table, boxes.ranked())}
+    metrics = errors.metrics() | {"frames": frames, "boxes": boxes.metrics()}
     return Score(metrics, flight, table, boxes.ranked(), detector, np.reshape(times, (-1, 2)))

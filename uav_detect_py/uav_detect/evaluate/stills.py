@@ -55,10 +55,8 @@ def _picture(image: Image, rows: Array) -> bytes:
         round(max(min(middle - side / 2, limit - side), 0))
         for middle, side, limit in zip(shown.centre, (width, height), whole[2:], strict=True)
     )
-    picture, zoom = (
-        cut(image, Window(left, top, width, height, _WIDTH, _HEIGHT)).copy(),
-        _WIDTH / width,
-    )
+    picture = cut(image, Window(left, top, width, height, _WIDTH, _HEIGHT)).copy()
+    zoom = _WIDTH / width
     for colour, box in boxes.items():
         rectangle = [
             round(zoom * x) for x in (box.left + 0.5 - left, box.top + 0.5 - top, *box[2:])

@@ -27,7 +27,7 @@ def context(box: Box) -> Window:
 
 
 class SmallGoturn:
-    """Our own small network, which OpenCV's trackers' `init` and `update` are offered for."""
+    """Our own small network, with the `init` and `update` of OpenCV's trackers."""
 
     def __init__(self, settings: Settings) -> None:
         from uav_detect.detect.session import Session, read_onnx

@@ -22,10 +22,8 @@ class UltralyticsRtDetr(Table):
 
     def __init__(self, export: Export, settings: Settings) -> None:
         super().__init__(export, settings)
-        self.feed, table = (
-            Feed(size=export.metadata.size or (640, 640)),
-            self.table_of(export.trial),
-        )
+        self.feed = Feed(size=export.metadata.size or (640, 640))
+        table = self.table_of(export.trial)
         self._labelled = _labelled(table)
         if not self._labelled:
             self.count_classes(table.shape[1] - 4)
