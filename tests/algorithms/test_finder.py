@@ -209,6 +209,22 @@ def test_min_size_leaves_out_the_finest_scales():
     assert {x.width // x.out_width for x in everything(1280, 720, 30)} == {4, 8, 16}
 
 
+def test_a_hurried_dismissal_ends_on_time_behind_a_longer_one():
+    memory, first, second = Dismissals(), *(Observation(Box(x, 0, 50, 20), 0.2) for x in (0, 99))
+    memory.add([first], 0, hurried=False)
+    memory.add([second], 0, hurried=True)
+    assert [memory.covers(x, 10**9) for x in (first, second)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"), [("search", (1, 48, 80, 3)), ("follow", (2, 64, 128, 3))]
+)
+def test_a_network_rearranged_for_speed_answers_as_the_stored_one(model, name, shape):
+    stored = session.Session(networks_of(read_drone_model(SHIPPED))[name], "cpu", 1)
+    images = np.random.default_rng(0).integers(0, 255, shape, np.uint8)
+    assert model._sessions[name].run(images)[0] == pytest.approx(stored.run(images)[0], abs=0.05)
+
+
 def test_a_dismissed_place_is_looked_at_again_later_or_when_its_score_rises():
     memory, box = Dismissals(), Box(0, 0, 50, 20)
     memory.add([Observation(box, 0.2)], 0, hurried=False)

@@ -10,17 +10,19 @@ import numpy as np
 from uav_detect.detect import crops
 from uav_detect.detect.drone_file import SHIPPED, digest_of, open_networks, read_drone_model
 from uav_detect.detect.pyramid import levels, peaks
-from uav_detect.detect.session import CPU
+from uav_detect.detect.session import on_device
 from uav_detect.detect.sifting import NEAR_PX, SURE, distinct, judged, unlike
-from uav_detect.errors import InputError
 from uav_detect.frame import Frame, Image, Window
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 
 _LEAST_PROPOSAL = 0.08
+_LEAST_SMALL_PROPOSAL, _SMALL_PX = 0.3, 50
 _OFF = (0.08, 0.13, 0.3)
 """How far a drone may be off its window: shares of its width and height, and a log of zoom."""
 _WORTH_A_SECOND_LOOK = 0.05
+_GOOD_VERDICT = 2.0
+"""A drone that the other two networks doubt hardly ever gets a better one."""
 _LEAST_HINT, _HINTS = 0.003, 12
 """Weaker proposals of near drones, tried where nothing is sure: their least score and number."""
 
@@ -32,6 +34,12 @@ def _well_framed(box: Box, window: Window) -> bool:
     return (
         across < _OFF[0] and down < _OFF[1] and abs(math.log(ideal.width / window.width)) < _OFF[2]
     )
+
+
+def _is_likely(proposal: Observation) -> bool:
+    """The search is sure of most small drones, and faintly suspects any number of small things."""
+    smallness = min(_SMALL_PX / proposal.box.size, 1) ** 2
+    return proposal.score >= max(_LEAST_PROPOSAL, _LEAST_SMALL_PROPOSAL * smallness)
 
 
 def _promise(proposal: Observation) -> tuple[bool, float]:
@@ -47,16 +55,10 @@ class DroneModel:
         path = Path(settings.model or SHIPPED)
         model = read_drone_model(path)
         self.name = f"{path.name}@{digest_of(path, model)}"
-        self.min_size, self._why_cpu = settings.min_size, ""
-        try:
-            self._sessions = open_networks(
-                model, settings.device.replace("auto", "cuda"), settings.threads
-            )
-        except InputError as error:
-            if settings.device != "auto":
-                raise
-            self._why_cpu = f"; {error}"
-            self._sessions = open_networks(model, "cpu", settings.threads)
+        self.min_size = settings.min_size
+        self._sessions, self._why_cpu = on_device(
+            settings.device, lambda device: open_networks(model, device, settings.threads)
+        )
         self.provider = self._sessions["search"].provider
         # Asked first, since setting it anew hangs a process that was forked.
         if cv2.getNumThreads() != settings.threads:
@@ -68,7 +70,7 @@ class DroneModel:
         )
 
     def describe(self) -> str:
-        return f"{self.name} on {self.provider}{self._why_cpu if self.provider == CPU else ''}"
+        return f"{self.name} on {self.provider}{self._why_cpu}"
 
     def propose(
         self, windows: Sequence[Window], tiles: Sequence[Image], hints: bool = False
@@ -112,21 +114,23 @@ class DroneModel:
         images = np.stack(frame.crop([crops.judged_window(box) for box in boxes]))
         return list(self._sessions["judge"].run(images)[0].tolist())
 
-    def look_at(self, frame: Frame, proposals: Sequence[Observation]) -> list[Observation]:
+    def look_at(
+        self, frame: Frame, proposals: Sequence[Observation]
+    ) -> dict[Observation, Observation]:
+        """What a close look finds in the frame, and the proposal that led to each."""
         seen = self.examine(frame, [crops.window_around(x.box) for x in proposals])
-        return [x for x in seen if frame.shows(x.box)]
+        return {x: origin for x, origin in zip(seen, proposals, strict=True) if frame.shows(x.box)}
 
     def _weighed(
         self, frame: Frame, proposals: list[Observation], least: float, most: int
     ) -> list[Observation]:
-        """These, looked at closely. The judge sees those that its best verdict would pass."""
-        windows = [crops.window_around(x.box) for x in proposals]
-        origins = dict(zip(self.examine(frame, windows), proposals, strict=True))
-        seen = sorted((x for x in origins if frame.shows(x.box)), key=lambda x: -x.score)
+        """These, looked at closely. The judge sees those that a good verdict would pass."""
+        origins = self.look_at(frame, proposals)
+        seen = sorted(origins, key=lambda x: -x.score)
         if "judge" not in self._sessions:
             return seen
         seen = unlike(
-            (x for x in seen if judged(x, origins[x], math.inf).score >= least), most, 0.7
+            (x for x in seen if judged(x, origins[x], _GOOD_VERDICT).score >= least), most, 0.7
         )
         verdicts = self.judge(frame, [x.box for x in seen])
         return [judged(x, origins[x], y) for x, y in zip(seen, verdicts, strict=True)]
@@ -136,7 +140,7 @@ class DroneModel:
         pyramid = levels(frame.width, frame.height, 1280, 1088, self.min_size)
         windows = [tile for level in pyramid for tile in level]
         proposals = self.propose(windows, frame.crop(windows), hints=True)
-        likely = unlike((x for x in proposals if x.score >= _LEAST_PROPOSAL), 2 * most)
+        likely = unlike(filter(_is_likely, proposals), 2 * most)
         seen = self._weighed(frame, likely, min_score, most)
         if all(x.score < SURE for x in seen):
             hints = (x for x in proposals if x.score < _LEAST_PROPOSAL)

@@ -77,6 +77,27 @@ def as_float(model: onnx.ModelProto) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
 
 
+def _packed(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same sums, with each run of pixels that the first layer spans taken as channels.
+
+    ONNX Runtime's fast 8-bit convolution needs channels in fours.
+    """
+    graph = model.graph
+    first = next(node for node in graph.node if node.op_type == "Conv")
+    stored = next(x for x in graph.initializer if x.name == f"{first.input[1]}.q")
+    weights = numpy_helper.to_array(stored).transpose(0, 3, 1, 2)
+    count, run, colours, rows = weights.shape
+    stored.CopyFrom(
+        numpy_helper.from_array(weights.reshape(count, run * colours, rows, 1), stored.name)
+    )
+    next(x for x in first.attribute if x.name == "strides").ints[1] = 1
+    graph.initializer.append(numpy_helper.from_array(np.array([0, 0, -1, run * colours]), "runs"))
+    next(node for node in graph.node if graph.input[0].name in node.input).input[0] = "packed"
+    graph.node.insert(0, helper.make_node("Reshape", [graph.input[0].name, "runs"], ["packed"]))
+    del graph.value_info[:]
+    return model
+
+
 def networks_of(model: onnx.ModelProto) -> dict[str, onnx.ModelProto]:
     parts, inputs = Extractor(model), {entry.name for entry in model.graph.input}
     return {
@@ -103,7 +124,7 @@ def open_networks(model: onnx.ModelProto, device: str, threads: int) -> dict[str
         }
         # The search only proposes. The follow network's sub-pixel answers stay in 32 bits.
         tensorrt["trt_fp16_enable"] = name == "search"
-        if device != "cpu" and name != "judge":
-            network = as_float(network)
+        if name != "judge":
+            network = _packed(network) if device == "cpu" else as_float(network)
         sessions[name] = Session(network, device, threads, tensorrt)
     return sessions

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from uav_detect.detect.crops import CELL, LARGEST_SOUGHT
+from uav_detect.detect.sifting import logit
 from uav_detect.frame import Window
 from uav_detect.records import Array, Box, Observation
 
@@ -44,7 +45,7 @@ def levels(
 
 def peaks(answer: Array, window: Window, least_score: float) -> list[Observation]:
     """The local maxima of the search network's [5, rows, columns] answer, in source pixels."""
-    heat, least = answer[0], math.log(least_score / (1 - least_score))
+    heat, least = answer[0], logit(least_score)
     if heat.max() < least:
         return []
     zoom = CELL * window.width / window.out_width
@@ -52,10 +53,10 @@ def peaks(answer: Array, window: Window, least_score: float) -> list[Observation
     for row, column in np.argwhere(
         (heat >= least) & (heat == cv2.dilate(heat, _NEIGHBOURS))
     ).tolist():
-        logit, dx, dy, log_width, log_height = answer[:, row, column].tolist()
+        evidence, dx, dy, log_width, log_height = answer[:, row, column].tolist()
         x, y = window.to_source((column + dx + 0.5) * CELL - 0.5, (row + dy + 0.5) * CELL - 0.5)
         box = Box.around(
             x, y, zoom * math.exp(min(log_width, 2)), zoom * math.exp(min(log_height, 2))
         )
-        found.append(Observation(box, 1 / (1 + math.exp(-logit))))
+        found.append(Observation(box, 1 / (1 + math.exp(-evidence))))
     return found

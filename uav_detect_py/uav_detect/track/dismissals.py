@@ -21,4 +21,7 @@ class Dismissals:
         while self._recent and stamp_ns > self._recent[0][0]:
             self._recent.popleft()
         box, least = proposal.box, proposal.score / _CHANGED
-        return any(x.score > least and box.iou(x.box) > 0.4 for _, x in reversed(self._recent))
+        return any(
+            x.score > least and stamp_ns <= until_ns and box.iou(x.box) > 0.4
+            for until_ns, x in reversed(self._recent)
+        )
