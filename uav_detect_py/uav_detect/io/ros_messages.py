@@ -93,7 +93,8 @@ def observation_message(seen: Observation) -> msg.Observation:
 
 
 def observation(message: msg.Observation) -> Observation:
-    box, look = Box(message.left, message.top, message.width, message.height), message.appearance
+    box = Box(message.left, message.top, message.width, message.height)
+    look = message.appearance.tolist()
     if not math.isfinite(sum(box) + sum(look)) or len(look) not in (0, len(Appearance._fields)):
         raise InputError(
             f"an observation has the box {tuple(box)} and {len(look)} values of appearance"

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -15,6 +16,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from uav_detect.errors import InputError
+from uav_detect.io.wire import reader
 from uav_detect.mocap.names import DEFAULT_NAMESPACE
 from uav_detect.nodes.health import Health
 from uav_detect.nodes.inlet import Inlet
@@ -63,7 +65,7 @@ class Stage(LifecycleNode):
         self.settings = settings
 
     def poll(self) -> None:
-        """Called a few times a second while active."""
+        """Called while active: once a second, and more often while something is awaited."""
 
     def connected(self) -> bool:
         """Whether a message published now on each input would be taken."""
@@ -78,10 +80,17 @@ class Stage(LifecycleNode):
         self.configured.callback(self.destroy_publisher, made)
         return made
 
+    def _subscription(
+        self, take: Callable[[Any], None], kind: type, topic: str, qos: QoSProfile | int
+    ) -> Any:
+        read = reader(kind)
+        callback = self.guarded(lambda data: take(read(data)))
+        return self.create_subscription(kind, topic, callback, qos, raw=True)
+
     def subscribe(
         self, kind: type, topic: str, take: Callable[[Any], None], qos: QoSProfile | int = DEPTH
     ) -> Any:
-        made = self.create_subscription(kind, topic, self.guarded(take), qos)
+        made = self._subscription(take, kind, topic, qos)
         self.active.callback(self.destroy_subscription, made)
         return made
 
@@ -92,7 +101,7 @@ class Stage(LifecycleNode):
         take: Callable[[Any], None],
         depth: int = DEPTH,
     ) -> Inlet:
-        made = Inlet(self, topics, kinds, self.guarded(take), depth)
+        made = Inlet(self, topics, kinds, partial(self._subscription, take), depth)
         self.inlets.append(made)
         self.active.callback(made.close)
         return made
@@ -206,23 +215,19 @@ class Stage(LifecycleNode):
             self._autostart = False
             if self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
                 self.trigger_activate()
-        if self._state == "active":
+        now, active = time.monotonic(), self._state == "active"
+        due = now - self._reported[0] > 1.0 - _WATCH_S / 2
+        # Asking the graph is costly, and seldom tells anything while messages flow.
+        if active and (due or self.health.silent or not self.connected()):
             for inlet in self.inlets:
                 inlet.refresh()
             with self.guard():
                 self.poll()
-        ready, now = self._state == "active" and self.connected(), time.monotonic()
-        if now - self._reported[0] > 1.0 - _WATCH_S / 2 or self._reported[1] != (
-            self._state,
-            ready,
-            self._failure,
-        ):
+        ready = active and self.connected()
+        if due or self._reported[1] != (self._state, ready, self._failure):
             self._reported = (now, (self._state, ready, self._failure))
-            report = DiagnosticArray(
-                status=[
-                    self.health.status(self.get_fully_qualified_name(), *self._verdict(), ready)
-                ]
-            )
+            status = self.health.status(self.get_fully_qualified_name(), *self._verdict(), ready)
+            report = DiagnosticArray(status=[status])
             report.header.stamp = self.get_clock().now().to_msg()
             self._diagnostics.publish(report)
 

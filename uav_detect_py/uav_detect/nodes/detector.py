@@ -93,7 +93,7 @@ class Detector(Stage):
     def _process(self, item: tuple[Any, int]) -> None:
         message, stamp_ns = item
         frame: Frame
-        if isinstance(message, FrameNotice):
+        if self._windows:
             images.check_size(message.width, message.height)
             frame, topic = (
                 RemoteFrame(stamp_ns, message.width, message.height, self._windows),

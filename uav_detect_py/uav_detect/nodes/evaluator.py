@@ -111,14 +111,13 @@ class Evaluator(Stage):
             self._pending.popleft()
             target, truth = ros_messages.main_target(message), self._truths.pop(stamp_ns, None)
             error = self._errors.add(self._errors.frames + 1, stamp_ns, target, truth, self._camera)
+            header = ros_messages.header(stamp_ns, message.header.frame_id)
             if error is not None and target and self._error.get_subscription_count():
-                self._error.publish(
-                    ros_messages.position_error(message.header, error, target.measured)
-                )
+                self._error.publish(ros_messages.position_error(header, error, target.measured))
             if self._statistics.get_subscription_count():
                 metrics = self._errors.metrics()
                 self._statistics.publish(
-                    ros_messages.error_statistics(message.header, metrics, self.health.latency_s)
+                    ros_messages.error_statistics(header, metrics, self.health.latency_s)
                 )
 
     def _finish(self) -> None:

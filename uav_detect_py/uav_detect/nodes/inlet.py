@@ -6,11 +6,9 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from uav_detect.io.wire import type_name
+
 _Choice = tuple[str, type, ReliabilityPolicy, DurabilityPolicy]
-
-
-def type_name(kind: type) -> str:
-    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
 class Inlet:
@@ -24,10 +22,10 @@ class Inlet:
         node: Node,
         topics: Sequence[str],
         kinds: Sequence[type],
-        take: Callable[[Any], None],
+        subscribe: Callable[[type, str, QoSProfile], Any],
         depth: int,
     ) -> None:
-        self._node, self._topics, self._take, self._depth = node, topics, take, depth
+        self._node, self._topics, self._subscribe, self._depth = node, topics, subscribe, depth
         self._kinds = {type_name(kind): kind for kind in kinds}
         self._choice: _Choice | None = None
         self._subscription: Any = None
@@ -66,7 +64,7 @@ class Inlet:
             self.close()
             self.topic, kind, reliability, durability = self._choice = choice
             qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
-            self._subscription = self._node.create_subscription(kind, self.topic, self._take, qos)
+            self._subscription = self._subscribe(kind, self.topic, qos)
 
     def awaited(self) -> str:
         """What to tell a user who sees nothing come out."""

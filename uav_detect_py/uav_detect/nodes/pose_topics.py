@@ -1,22 +1,20 @@
 """Motion capture from whichever drivers' topics are in the graph, now or later."""
 
-import importlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from uav_detect.io import pose_messages
+from uav_detect.io import pose_messages, wire
 from uav_detect.mocap.reading import Reading
 from uav_detect.mocap.rig import Rig
 from uav_detect.nodes.base import Stage
-from uav_detect.nodes.inlet import Inlet, type_name
+from uav_detect.nodes.inlet import Inlet
 
 
 def _installed(kind: str) -> type | None:
-    package, _, name = kind.split("/")
     try:
-        return getattr(importlib.import_module(f"{package}.msg"), name, None)
-    except ImportError:
+        return wire.message_class(kind)
+    except (ImportError, AttributeError):
         return None
 
 
@@ -66,7 +64,7 @@ class PoseTopics:
                 if pose_messages.is_one_body(kind):
                     self._rig.expect(topic)
                 self._inlets[topic] = node.inlet(
-                    [topic], [message_class], partial(self._convert, topic)
+                    [topic], [message_class], partial(self._convert, topic, kind)
                 )
                 self._types[topic] = kind
             else:
@@ -75,6 +73,6 @@ class PoseTopics:
                     "and start again"
                 )
 
-    def _convert(self, topic: str, message: Any) -> None:
+    def _convert(self, topic: str, kind: str, message: Any) -> None:
         stamp_ns = self._node.stamp_or_now(pose_messages.own_stamp_ns(message), topic)
-        self._take(pose_messages.readings(topic, type_name(type(message)), message, stamp_ns))
+        self._take(pose_messages.readings(topic, kind, message, stamp_ns))

@@ -92,7 +92,7 @@ class Vicon(Stage):
             # Poses that have already gone back with the images are of the new lap.
             self._rig.forget_after((last_ns + stamp_ns) // 2 + self._rig.offset_ns)
         self._camera_frame = message.header.frame_id
-        self._pending.append((time.monotonic(), message.header))
+        self._pending.append((time.monotonic(), ros_messages.header(stamp_ns, self._camera_frame)))
         self._answer()
 
     def _answer(self) -> None:

@@ -40,18 +40,39 @@ def usual_types() -> Typestore:
     return store
 
 
+def cdr_reader(store: Typestore, name: str, guessed: bool = False) -> Callable[[bytes], Any]:
+    """The store's `deserialize_cdr` copies each image, and refuses the spare bytes of rclpy's.
+
+    Where the definition is `guessed`, more of those than padding show that it is the wrong one.
+    """
+    kind = store.get_msgdef(name)
+    readers = {b"\0\0": kind.deserialize_cdr_be, b"\0\1": kind.deserialize_cdr_le}
+
+    def read(data: bytes) -> Any:
+        body, order = memoryview(data)[4:], bytes(data[:2])
+        if order not in readers:
+            raise ValueError(f"it begins with 0x{order.hex()}, which is not plain CDR")
+        message, end = readers[order](body, 0, kind.cls, store)
+        if guessed and len(body) - end >= 8:
+            raise ValueError(f"it has {len(body) - end} bytes more than a {name}")
+        return message
+
+    return read
+
+
 @cache
 def decoder(kind: Kind) -> Callable[[bytes], Any]:
     """Each type has a store of its own, so that a faulty one spoils no other."""
     if not kind.definition.strip():
         if kind.name not in usual_types().fielddefs:
             raise ValueError(f"it does not define {kind.name}")
-        return partial(usual_types().deserialize_cdr, typename=kind.name)
+        return cdr_reader(usual_types(), kind.name, guessed=True)
     store = get_typestore(Stores.EMPTY)
     if kind.language == "ros2idl":
         for part in kind.definition.split("=" * 80 + "\nIDL: ")[1:] or ["\n" + kind.definition]:
             store.register(get_types_from_idl(part.partition("\n")[2]))
     else:
         store.register(get_types_from_msg(kind.definition, kind.name))
-    decode = store.deserialize_ros1 if kind.language == "ros1msg" else store.deserialize_cdr
-    return partial(decode, typename=kind.name)
+    if kind.language == "ros1msg":
+        return partial(store.deserialize_ros1, typename=kind.name)
+    return cdr_reader(store, kind.name)
