@@ -11,7 +11,7 @@ import through_ros
 from clips import SIZES, simulate
 from inputs import Peer, unseen_photos
 
-PARTS = ("frames", "ros", "start", "growth")
+PARTS = ("frames", "ros", "start", "evaluate", "growth")
 
 
 def main() -> None:
@@ -31,6 +31,7 @@ def main() -> None:
             "frames": lambda: speed.measure(peer, flights, given.device),
             "ros": lambda: through_ros.measure(peer, flights["photo"]),
             "start": lambda: commands.start(peer, flights["photo"]),
+            "evaluate": lambda: commands.evaluating(peer.folder, room),
             "growth": lambda: commands.growth(peer.folder, room, 10),
         }
         for name in given.only:

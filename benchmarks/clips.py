@@ -56,22 +56,23 @@ def there_and_back(frames: NDArray) -> list[NDArray]:
 
 
 class Swarm:
-    """Rendered drones, a tenth of the frame wide, circling before an unseen photo that pans."""
+    """Rendered drones, by default a tenth of the frame wide, before an unseen photo that pans."""
 
     def __init__(self) -> None:
         rng = np.random.default_rng(77)
         self._photos, sprites = split_photos([data() / "backgrounds"])[1], Sprites(rng, side=512)
+        self.rooms = len(self._photos)
         self._drones = [sprites.draw(multirotor(rng, "hull"), True) for _ in range(8)]
 
     def shoot(
-        self, size: tuple[int, int], drones: range, index: int, room: int = 0
+        self, size: tuple[int, int], drones: range, index: int, room: int = 0, span: int = 0
     ) -> tuple[NDArray, list[Box]]:
         (width, height), boxes = size, []
         photo, shift = self._photos[room], index * width // 640
         image = np.roll(cv2.resize(photo, size), shift, axis=1)
         for n in drones:
             sprite, angle = self._drones[n % 8], index / 10 + n
-            zoom = width / 10 / sprite.labels[0].box.size
+            zoom = (span or width / 10) / sprite.labels[0].box.size
             layer = cv2.resize(sprite.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
             left = round(width * (0.07 + n % 4 * 0.24 + 0.03 * np.cos(angle)))
             top = round(height * (0.2 + n % 8 // 4 * 0.42 + 0.05 * np.sin(angle)))

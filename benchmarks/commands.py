@@ -8,8 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 import cv2
+import numpy as np
 
-from clips import LOOKS, decoded, write_lens
+from clips import LOOKS, SIZES, decoded, simulate, write_lens
 from inputs import Peer, row
 from uav_detect.io.bags import Bag
 from uav_detect.io.sources import bag_source
@@ -65,7 +66,7 @@ def reading_s(path: Path) -> float:
 
 def growth(work: Path, backdrop: Path, seconds: float) -> None:
     costs: dict[str, list[tuple[float, float]]] = {}
-    reading, lens = [], write_lens(work / "lens.yaml", *SIZE)
+    lens = write_lens(work / "lens.yaml", *SIZE)
     for length in (seconds, 10 * seconds):
         bag = work / f"simulate{length}"
         study, boxes = work / "study.yaml", bag / "truth.csv"
@@ -87,11 +88,20 @@ def growth(work: Path, backdrop: Path, seconds: float) -> None:
         costs.setdefault("train's loader", []).append(
             cost(sys.executable, f"import sys; {loader}", work / f"label{length}")
         )
-        reading.append(reading_s(bag))
     row("Command", f"{seconds:g} s flight", "Ten times as long", "Time", "Memory", head=True)
     for name, (short, long) in costs.items():
         ratios = (f"{y / x:.2f}x" for x, y in zip(short, long, strict=True))
         row(name, *(f"{s:.1f} s, {mb:.0f} MB" for s, mb in (short, long)), *ratios)
-    (short_s, _), (long_s, _) = costs["evaluate --no-report"]
-    ratio = (long_s - short_s) / (reading[1] - reading[0])
-    print(f"\nEach further frame costs `evaluate` {ratio:.2f} times its reading and decoding")
+
+
+def evaluating(work: Path, backdrop: Path) -> None:
+    """What each frame past a bag's first second adds, which leaves the start out."""
+    row("A frame of a JPEG bag", "Reading and decoding, ms", "`evaluate`, ms", "Ratio", head=True)
+    for name, seconds in {"640x360": 21, "720p": 11, "1080p": 7, "4K": 3}.items():
+        bags = [simulate(work / f"{name}{x}", SIZES[name], backdrop, x) for x in (1, seconds)]
+        options = ["--no-report", "--airframe", "ardrone2", "--out", work / "out"]
+        rounds = [
+            [(reading_s(x), ours("evaluate", x, *options)[0]) for x in bags] for _ in range(3)
+        ]
+        reading, whole = np.diff(np.min(rounds, axis=0), axis=0)[0] * 1e3 / (30 * (seconds - 1))
+        row(name, f"{reading:.1f}", f"{whole:.1f}", f"{whole / reading:.1f}x")

@@ -83,20 +83,19 @@ def racing(peer: Peer, device: str) -> Iterator[Race]:
         yield Race(peer, process, device)
 
 
-def frames_to_find(swarm: Swarm, size: tuple[int, int], known: int) -> list[float]:
-    """A drone appears at once, in each of eight places and rooms, beside `known` others."""
-    model, counts = DroneModel(Settings()), []
-    for trial in range(8):
-        finder, start = Finder(model, Settings()), 3 + trial
-        counts.append(np.inf)
+def frames_to_find(swarm: Swarm, size: tuple[int, int], known: int, span: int) -> str:
+    """A drone appears at once, in each of the rooms, beside `known` others."""
+    model, counts = DroneModel(Settings()), np.full(swarm.rooms, np.inf)
+    for room in range(swarm.rooms):
+        finder, start = Finder(model, Settings()), 3 + room % 8
         for index in range(start + PATIENCE):
-            drones = range(trial + 1 - known, trial + 1 + (index >= start))
-            image, boxes = swarm.shoot(size, drones, index, trial)
+            drones = range(room + 1 - known, room + 1 + (index >= start))
+            image, boxes = swarm.shoot(size, drones, index, room, span)
             seen = finder.update(ImageFrame.of(image, index * FRAME_NS))
             if index >= start and any(x.box.iou(boxes[-1]) > 0.3 for x in seen):
-                counts[-1] = index - start + 1
+                counts[room] = index - start + 1
                 break
-    return sorted(counts)
+    return f"{np.median(counts):g}; {(counts <= 10).sum()} of {swarm.rooms}"
 
 
 def measure(peer: Peer, flights: dict[str, Path], device: str) -> None:
@@ -116,6 +115,7 @@ def measure(peer: Peer, flights: dict[str, Path], device: str) -> None:
                 race.run(f"{name}, {count} drones", there_and_back(frames))
     geometry, crop = np.median(times[:, 2:], axis=0) * 1e3
     print(f"\nFor each target: the crop {crop:.2f} ms; geometry and filter {geometry:.2f} ms")
-    row("Frames to find a new drone", "Alone", "Beside another", head=True)
+    cases = {"Alone": (0, 0), "Beside another": (1, 0), "Alone, 40 px wide": (0, 40)}
+    row("Frames to find a new drone: median; within 10", *cases, head=True)
     for name, size in SIZES.items():
-        row(name, *(" ".join(map(str, frames_to_find(swarm, size, x))) for x in (0, 1)))
+        row(name, *(frames_to_find(swarm, size, *case) for case in cases.values()))

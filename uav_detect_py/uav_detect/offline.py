@@ -82,8 +82,8 @@ def decoded(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Image]]:
             _log.warning("skipped %s", unreported.pop(0))
         if image is not None:
             yield shot, image
-    if not any_good:
-        raise InputError(f"no frame can be read; {(unreported or ['all are malformed'])[0]}")
+    if unreported:
+        raise InputError(f"no frame can be read; {unreported[0]}")
 
 
 def _decoding_ahead(shots: Iterable[Shot]) -> Iterator[Shot]:

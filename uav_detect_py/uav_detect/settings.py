@@ -352,8 +352,9 @@ class Settings(BaseModel):
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """With these values, checked."""
         for name in changes.keys() - Settings.model_fields.keys():
-            nearest = difflib.get_close_matches(str(name).lower(), Settings.model_fields, 1, 0.0)[0]
-            raise InputError(f"there is no setting {name!r}; did you mean {nearest!r}?")
+            near = difflib.get_close_matches(str(name).lower(), Settings.model_fields, 1, 0.4)
+            advice = f"did you mean {near[0]!r}?" if near else "docs/settings.md lists them"
+            raise InputError(f"there is no setting {name!r}; {advice}")
         try:
             return Settings(**{**self.model_dump(), **changes})
         except ValidationError as error:

@@ -72,7 +72,7 @@ def worst_frames(score: Score, shots: Iterable[Shot]) -> Stills:
         wanted += [shot] * (shot.number in captions and shot.pixels is not None)
         if shot.number >= max(captions):
             break
-    images = {shot.number: image for shot, image in (decoded(wanted) if wanted else ())}
+    images = {shot.number: image for shot, image in decoded(wanted)}
     pictures = [
         (_picture(images[frame], score.boxes[score.boxes[:, 0] == frame]), f"Frame {frame}: {text}")
         for frame, text in captions.items()

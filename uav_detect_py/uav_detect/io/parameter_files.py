@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -50,7 +51,7 @@ def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
 def beside(folder: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     """With the files that they name taken as relative to this folder."""
     files = {
-        name: str(folder / Path(str(value)).expanduser())
+        name: str(folder / os.path.expanduser(str(value)))  # noqa: PTH111
         for name, value in changes.items()
         if name in Settings.model_fields
         and tagged(name, "path")

@@ -85,16 +85,18 @@ def numbered(first: int, last: int, fps: float) -> Source:
 
 
 def _bag_shots(bag: "Bag", topic: str) -> Iterator[Shot]:
-    unstamped = False
+    unstamped = any_good = False
     for number, (_, received_ns, message) in enumerate(bag.decoded([topic]), 1):
         if message is None:
             continue  # It keeps its number, or boxes from a file would fall on the wrong frames.
-        stamp_ns = messages.stamp_ns(message.header)
+        stamp_ns, any_good = messages.stamp_ns(message.header), True
         if not stamp_ns and not unstamped and number > 1:
             unstamped = True
             _log.warning("%s has zero stamps; using the times of receipt", topic)
         pixels, size = partial(images.decode, message), images.message_size(message)
         yield Shot(number, stamp_ns or received_ns, topic, pixels, message.header.frame_id, size)
+    if not any_good:
+        raise InputError(f"no frame can be read; all the messages on {topic} are malformed")
 
 
 def bag_source(bag: "Bag", topic: str, fps: float | None = None) -> Source:

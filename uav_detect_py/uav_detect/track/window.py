@@ -69,10 +69,10 @@ class WindowTracker:
         followed = self._followed(now, settings)
         doubtful = [track for track in followed if not track.believed]
         missed = [x.nearby(now) for x in followed if x.believed and x.seen_ns != now]
-        eager = bool(missed) or doubtful == followed
+        idle = doubtful == followed
+        eager = idle or bool(missed)
         most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES if eager else 2
-        tiles = self._tiles(frame, settings.search_tiles * (4 if doubtful == followed else 1))
-        tiles += missed
+        tiles = self._tiles(frame, settings.search_tiles * (4 if idle else 1)) + missed
         windows = _windows(doubtful, now)
         # One request for both, since the pixels may be in another process.
         images = frame.crop(windows + tiles)
