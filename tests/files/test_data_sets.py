@@ -1,4 +1,6 @@
 import json
+import resource
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -6,7 +8,7 @@ import pytest
 
 from samples import write
 from uav_detect.errors import InputError
-from uav_detect.learn.datasets import split_recordings
+from uav_detect.learn.datasets import split_photos, split_recordings
 
 VOC = """<annotation><filename>gone/{}.jpg</filename><object><name>UAV</name>
 <bndbox><xmin>20</xmin><ymin>10</ymin><xmax>60</xmax><ymax>30</ymax></bndbox></object></annotation>"""
@@ -89,6 +91,36 @@ def test_frames_of_one_recording_are_never_split(tmp_path):
         {int(x.image[0, 0, 0]) for x in part} for part in split_recordings([tmp_path])
     )
     assert (training, validation) == ({0, 1, 2}, {3})
+
+
+def test_a_data_sets_own_index_does_not_make_it_one_of_clips(tmp_path):
+    yolo(tmp_path)
+    write(tmp_path / "index.csv", "file,weather\na.jpg,rain\n")
+    assert len(split_recordings([tmp_path])[0]) == 2
+
+
+def test_pictures_are_kept_exactly_and_not_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("uav_detect.learn.shelf._FILE_BYTES", 1_000_000)
+    for grey in range(100):
+        picture(tmp_path / f"images/{grey:03d}.png", grey)
+        write(tmp_path / f"labels/{grey:03d}.txt", ROW)
+    tracemalloc.start()
+    kept = [x.image for x in split_recordings([tmp_path])[0]] + split_photos([tmp_path])[0]
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < sum(x.size for x in kept) / 5
+    assert [set(np.unique(x)) for x in kept[:200]] == [{n // 2} for n in range(200)]
+
+
+def test_no_room_for_the_pictures_names_the_way_out(tmp_path):
+    yolo(tmp_path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(InputError, match="set TMPDIR"):
+            split_recordings([tmp_path])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def test_among_several_classes_the_drones_must_be_known(tmp_path):

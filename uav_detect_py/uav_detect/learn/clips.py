@@ -69,9 +69,19 @@ def _clip(folder: Path) -> list[Picture]:
     return pictures
 
 
+def _index(root: Path) -> "csv.DictReader[str]":
+    return csv.DictReader((root / "index.csv").read_text("utf-8-sig", "replace").splitlines())
+
+
+def holds_clips(root: Path) -> bool:
+    """A data set of stills may have an `index.csv` of its own."""
+    rows = _index(root) if (root / "index.csv").exists() else ()
+    return any((root / name / "video.mp4").exists() for x in rows if (name := x.get("name")))
+
+
 def read_clips(root: Path, skip: Callable[[str], None]) -> Iterator[tuple[str, list[Picture]]]:
     """The clips that `index.csv` marks `train`. The others are never opened."""
-    for row in csv.DictReader((root / "index.csv").read_text("utf-8-sig").splitlines()):
+    for row in _index(root):
         if row.get("split", "train") == "train":
             try:
                 yield row["name"], _clip(root / row["name"])

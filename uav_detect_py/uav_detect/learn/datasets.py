@@ -12,14 +12,15 @@ from uav_detect.errors import InputError
 from uav_detect.frame import Image, Window, size_of
 from uav_detect.io.sources import PICTURE_SUFFIXES, read_picture
 from uav_detect.learn.annotations import Annotated, read_annotations
-from uav_detect.learn.clips import read_clips
+from uav_detect.learn.clips import holds_clips, read_clips
 from uav_detect.learn.pictures import Label, Picture, patches
 from uav_detect.learn.recordings import held_out, is_marked_unseen, recording_of
+from uav_detect.learn.shelf import Shelf
 
 _log = logging.getLogger("uav_detect")
 _LARGEST_PHOTO = 1280
 _MOST_PICTURES, _MOST_WHOLE = 10_000, 500
-"""Of one data set, and of those, kept whole for their backgrounds. All are held in memory."""
+"""Of one data set, and of those, kept whole for their backgrounds."""
 _DRONE = re.compile(r"drone|uav|uas|quad|multi.?(rotor|copter)|(hexa|octo).?copter", re.IGNORECASE)
 
 
@@ -74,6 +75,17 @@ def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, lis
         yield name, is_marked_unseen(entry.image.relative_to(root)), parts
 
 
+def _read(root: Path, classes: Sequence[str]) -> list[tuple[str, bool, list[Picture]]]:
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder")
+    clips = ((name, False, pictures) for name, pictures in read_clips(root, _skip) if pictures)
+    with Shelf() as shelf:
+        return [
+            (name, marked, [replace(x, image=shelf.keep(x.image)) for x in pictures])
+            for name, marked, pictures in (clips if holds_clips(root) else _stills(root, classes))
+        ]
+
+
 def split_recordings(
     roots: Sequence[Path], classes: Sequence[str] = (), hold_out: bool = True
 ) -> tuple[list[Picture], list[Picture]]:
@@ -81,14 +93,7 @@ def split_recordings(
     training: list[Picture] = []
     validation: list[Picture] = []
     for root in roots:
-        if not root.is_dir():
-            raise InputError(f"{root} is not a folder")
-        if (root / "index.csv").exists():
-            found = [
-                (name, False, pictures) for name, pictures in read_clips(root, _skip) if pictures
-            ]
-        else:
-            found = list(_stills(root, classes))
+        found = _read(root, classes)
         unseen = {name for name, marked, _ in found if marked} or held_out(
             list(dict.fromkeys(x[0] for x in found))
         )
@@ -101,21 +106,26 @@ def split_recordings(
     return training, validation
 
 
+def _photos(folder: Path) -> Iterator[tuple[int, Image]]:
+    files = sorted(x for x in folder.rglob("*") if x.suffix.lower() in PICTURE_SUFFIXES)
+    if not files:
+        raise InputError(f"{folder} holds no pictures")
+    for index, file in enumerate(files):
+        try:
+            photo = read_picture(file)
+        except InputError as error:
+            _skip(str(error))
+            continue
+        zoom = min(_LARGEST_PHOTO / max(photo.shape), 1.0)
+        yield index, cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+
+
 def split_photos(folders: Sequence[Path]) -> tuple[list[Image], list[Image]]:
     """Every eighth photo, in the order of their paths, is kept for validation."""
     training: list[Image] = []
     validation: list[Image] = []
-    for folder in folders:
-        files = sorted(x for x in folder.rglob("*") if x.suffix.lower() in PICTURE_SUFFIXES)
-        if not files:
-            raise InputError(f"{folder} holds no pictures")
-        for index, file in enumerate(files):
-            try:
-                photo = read_picture(file)
-            except InputError as error:
-                _skip(str(error))
-                continue
-            zoom = min(_LARGEST_PHOTO / max(photo.shape), 1.0)
-            photo = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-            (validation if index % 8 == 7 else training).append(photo)
+    with Shelf() as shelf:
+        for folder in folders:
+            for index, photo in _photos(folder):
+                (validation if index % 8 == 7 else training).append(shelf.keep(photo))
     return training, validation

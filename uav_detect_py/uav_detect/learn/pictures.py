@@ -63,7 +63,7 @@ class Picture:
 
 
 def patches(picture: Picture) -> list[Picture]:
-    """The surroundings of each labelled thing, which take far less memory than the picture."""
+    """The surroundings of each labelled thing, which take far less room than the picture."""
     rows, columns = picture.image.shape[:2]
     found = []
     for label in picture.labels:
