@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from samples import blank_flight, boxes_text, flight, metrics, write
+from samples import CAMERA, blank_flight, boxes_text, flight, metrics, write
 from uav_detect.geometry import poses
 from uav_detect.io.parameter_files import read_parameters
 from uav_detect.records import Box
@@ -81,12 +84,27 @@ def test_a_detectors_bias_is_learnt_on_one_flight_and_removed_on_another(cli, tm
         tmp_path / "1/det.txt",
         "--params",
         tmp_path / "0/fit/params.yaml",
+        "--no-report",
     ]
     cli(*given, "--out", tmp_path / "same")
     assert "not applied" in cli(*given, "--box-source", "another", "--out", tmp_path / "other").err
     same, other = metrics(tmp_path / "same"), metrics(tmp_path / "other")
     assert abs(same["bias"]["depth"]) < 0.06 and other["bias"]["depth"] < -0.25
     assert same["coverage_95"] > 0.85
+
+
+@pytest.mark.parametrize("stretch", [0, 0.01])
+def test_the_mounts_sigma_covers_a_bias_that_looks_like_an_offset(cli, tmp_path, stretch):
+    rng, boxes = np.random.default_rng(0), blank_flight(tmp_path, flight(), 10)
+    # A bias that grows across the view, and one about as large that comes and goes.
+    wander = gaussian_filter1d(rng.normal(size=(len(boxes), 2)), 3, axis=0)
+    for (n, box), drift in zip(boxes.items(), wander / wander.std(), strict=True):
+        bias = stretch * (np.subtract(box.centre, (CAMERA.cx, CAMERA.cy)) + 70 * drift)
+        boxes[n] = Box.around(*(box.centre + bias), box.width, box.height)
+    write(tmp_path / "det.txt", drawn(boxes, 1, rng))
+    said, _ = calibrate(cli, tmp_path, "--airframe", "ardrone2")
+    ahead_cm, sigma_cm = map(float, re.search(r"ahead +(\S+) \+- (\S+) cm", said).groups())
+    assert abs(ahead_cm - 100 * MOUNT[0]) < 3 * sigma_cm < (9 if stretch else 1.5)
 
 
 def test_with_no_airframe_its_size_is_fitted(cli, tmp_path):
@@ -121,6 +139,7 @@ def test_real_boxes_are_calibrated_on_one_half_and_scored_on_the_other(cli, tmp_
         tmp_path / "params.yaml",
         "--start",
         30.25,
+        "--no-report",
         "--out",
         tmp_path,
     )

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
 from scipy.spatial.transform import Rotation
 
 from uav_detect.calibrate import attitude
 from uav_detect.calibrate.align import Alignment
 from uav_detect.calibrate.flight import FEWEST, Flight, Sightings
-from uav_detect.calibrate.statistics import independent, robust_sigma
+from uav_detect.calibrate.statistics import independent, robust_sigma, unseen_bias
 from uav_detect.errors import InputError
 from uav_detect.geometry import poses
 from uav_detect.geometry.airframe import Airframe
@@ -80,12 +80,9 @@ class Physical:
         true = np.einsum("ni,nij->nj", self.truth(flight, seen.times)[0], seen.views)
         own = np.einsum("ni,nij->nj", seen.positions, seen.views)
         distance = np.linalg.norm(true, axis=1, keepdims=True)
-        across = (true[:, :2] - self.shift) / distance - own[:, :2] / np.linalg.norm(
-            own, axis=1, keepdims=True
-        )
-        return np.column_stack(
-            [across, np.log(distance[:, 0] / (self.gain * np.linalg.norm(own, axis=1)))]
-        )
+        estimate = np.linalg.norm(own, axis=1, keepdims=True)
+        across = (true[:, :2] - self.shift) / distance - own[:, :2] / estimate
+        return np.hstack([across, np.log(distance / (self.gain * estimate))])
 
 
 def matched(flight: Flight, rig: Physical) -> Sightings:
@@ -93,7 +90,7 @@ def matched(flight: Flight, rig: Physical) -> Sightings:
     seen = flight.sightings
     misses = np.linalg.norm(rig.gaps(flight, seen) * (1, 1, 0.1), axis=1)
     rows = seen.best_of_each_frame(misses)
-    rows = rows[rig.truth(flight, seen.times[rows])[2][: len(rows)]]
+    rows = rows[rig.truth(flight, seen.times[rows])[2]]
     if len(rows) >= FEWEST:
         rows = rows[misses[rows] < max(5 * np.percentile(misses[rows], 30), 0.06)]
     if len(rows) < FEWEST:
@@ -106,9 +103,13 @@ def matched(flight: Flight, rig: Physical) -> Sightings:
 
 def _solve(
     flight: Flight, seen: Sightings, rig: Physical, free: list[int]
-) -> tuple[Physical, Array]:
-    """Moves the free unknowns. Returns the sigmas of all, infinite for the rest."""
-    sigmas = np.full(_SHIFT.stop, np.inf)
+) -> tuple[Physical, Array, Array]:
+    """Moves the free unknowns.
+
+    Returns the sigmas of all, infinite for the rest: from noise alone, which say what the flight
+    determines, and with the detector's bias, which say how wrong the result may be.
+    """
+    sigmas, biases = np.full(_SHIFT.stop, np.inf), np.zeros(_SHIFT.stop)
 
     def stepped(start: Physical, values: Array) -> Physical:
         step = np.zeros(_SHIFT.stop)
@@ -135,10 +136,17 @@ def _solve(
             max_nfev=30,
         )
         rig = stepped(rig, found.x)
-    worth = np.array([independent(x) for x in rig.gaps(flight, seen).T]) / len(seen)
+    gaps = rig.gaps(flight, seen)
+    worth = np.array([independent(x) for x in gaps.T]) / len(seen)
     slopes = found.jac * np.tile(np.sqrt(worth), len(seen))[:, None]
     sigmas[free] = np.sqrt(np.diag(np.linalg.inv(slopes.T @ slopes + 1e-4 * np.eye(len(free)))))
-    return rig, sigmas
+    x, y, z = seen.positions.T
+    biases[free] = unseen_bias(
+        approx_fprime(np.zeros(len(free)), residuals, 1e-6, rig, scales),
+        gaps / scales,
+        np.column_stack([x / z, y / z, 1 / z]),
+    )
+    return rig, sigmas, np.hypot(sigmas, biases)
 
 
 def _reset(rig: Physical, default: Physical, index: int) -> Physical:
@@ -150,9 +158,8 @@ def _reset(rig: Physical, default: Physical, index: int) -> Physical:
     )[::-1]
     step[_TIME] = default.offset_s - rig.offset_s
     step[_PLACE] = ((default.mount - rig.mount)[:3, 3] @ rig.mount[:3, :3])[::-1]
-    step[_TURN] = Rotation.from_matrix(rig.mount[:3, :3].T @ default.mount[:3, :3]).as_rotvec()[
-        ::-1
-    ]
+    turn = Rotation.from_matrix(rig.mount[:3, :3].T @ default.mount[:3, :3])
+    step[_TURN] = turn.as_rotvec()[::-1]
     return rig.stepped(step * (np.arange(len(step)) == index))
 
 
@@ -195,7 +202,7 @@ def fit_physical(
     for unknowns in ([index for index in free if index >= _TIME], free):
         seen = matched(flight, rig)
         seen = seen.only(np.arange(0, len(seen), -(-len(seen) // _MOST)))
-        rig, _ = _solve(flight, seen, rig, unknowns)
+        rig = _solve(flight, seen, rig, unknowns)[0]
     values: list[Value] = []
     if has_rotation:
         rig, values = _turned(flight, seen, rig, airframe)
@@ -208,8 +215,8 @@ def fit_physical(
             seen = replace(seen, positions=exact)
 
     while True:
-        rig, sigmas = _solve(flight, seen, rig, free)
-        loose = next((i for i in free[:-1] if sigmas[i] > _UNKNOWNS[i][2]), None)
+        rig, of_noise, sigmas = _solve(flight, seen, rig, free)
+        loose = next((i for i in free[:-1] if of_noise[i] > _UNKNOWNS[i][2]), None)
         if loose is None:
             break
         if loose >= _TURN.start and not has_mount:
@@ -240,7 +247,7 @@ def fit_physical(
 def fit_clock(flight: Flight, default: Physical) -> tuple[Physical, list[Value]]:
     """For truth that is already in the camera's frame, and so leaves only the clocks to differ."""
     free = [_TIME, _GAIN, *range(_SHIFT.start, _SHIFT.stop)]
-    rig, sigmas = _solve(flight, matched(flight, default), default, free)
-    if sigmas[_TIME] > _UNKNOWNS[_TIME][2]:
+    rig, of_noise, sigmas = _solve(flight, matched(flight, default), default, free)
+    if of_noise[_TIME] > _UNKNOWNS[_TIME][2]:
         rig, sigmas[_TIME] = replace(rig, offset_s=0.0), math.inf
     return rig, [Value("time offset", rig.offset_s, float(sigmas[_TIME]), "s")]

@@ -88,13 +88,8 @@ def _fit_rig(
     if truth.clock is Clock.SECONDS:
         # An export's offset is only when it was started, which no other flight shares.
         found["time_offset"] = round(float(rig.offset_s), 5)
-    up = (
-        flight.tracker.at(flight.sightings.times + rig.offset_s)[1]
-        .inv()
-        .apply((0, 0, 1))
-        .mean(axis=0)
-        @ rig.mount[:3, :3]
-    )
+    world_from_tracker = flight.tracker.at(flight.sightings.times + rig.offset_s)[1]
+    up = world_from_tracker.inv().apply((0, 0, 1)).mean(axis=0) @ rig.mount[:3, :3]
     found["camera_up"] = _rounded(up / np.linalg.norm(up))
     return rig, values, found
 
@@ -116,8 +111,7 @@ def calibrate(
         found["airframe_size"] = _rounded((airframe.length, airframe.width, airframe.height))
         notes.append(
             f"No airframe was given, so its size is what the boxes suggest: {airframe.width:.3f} "
-            "m wide "
-            f"and {airframe.height:.3f} m high. Measure it before you run `label`."
+            f"m wide and {airframe.height:.3f} m high. Measure it before you run `label`."
         )
     elif not 0.8 < rig.gain < 1.25:
         notes.append(

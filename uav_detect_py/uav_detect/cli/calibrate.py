@@ -1,5 +1,4 @@
 import math
-from pathlib import Path
 
 from uav_detect.calibrate import procedure
 from uav_detect.calibrate.physical import Value
@@ -54,4 +53,4 @@ def calibrate(
         }
         lines = [*map(_line, found.values), *found.notes]
         (folder / "params.yaml").write_text(parameters_text(lines, sections), "utf-8")
-    print(*lines, f"Wrote {Path(out) / 'params.yaml'}", sep="\n")
+    print(*lines, f"Wrote {out / 'params.yaml'}", sep="\n")
