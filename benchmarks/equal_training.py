@@ -10,9 +10,9 @@ import cv2
 
 from inputs import Peer, data, uav_detect
 from uav_detect.learn.datasets import split_photos, split_recordings
-from uav_detect.learn.lessons import SCENE, Teacher
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.supply import Material, deliveries
+from uav_detect.learn.teacher import SCENE, Teacher
 from uav_detect.simulate.mesh_files import read_meshes
 
 MESHES = ("crazyflie2", "hector_quadrotor", "hummingbird")

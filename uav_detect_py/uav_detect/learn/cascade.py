@@ -12,9 +12,9 @@ import numpy as np
 
 from uav_detect.errors import InputError
 from uav_detect.frame import Image, Window, cut, size_of
-from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.mosaics import drone_sizes
 from uav_detect.learn.supply import Material, deliveries
+from uav_detect.learn.teacher import Teacher
 
 PROGRAM = "opencv_traincascade"
 _AREA = 480

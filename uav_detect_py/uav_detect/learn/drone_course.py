@@ -19,14 +19,17 @@ from uav_detect.detect.pyramid import levels, peaks
 from uav_detect.frame import Window, cut
 from uav_detect.learn import onnx_file
 from uav_detect.learn.judge_file import acquaint, with_judge
-from uav_detect.learn.lessons import SCENE, Lesson, Teacher, follow_lesson, search_lesson
+from uav_detect.learn.lessons import Lesson, follow_lesson, search_lesson
 from uav_detect.learn.losses import follow_loss, hint_loss, search_loss
 from uav_detect.learn.networks import DroneNetworks
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.supply import Material, deliveries
+from uav_detect.learn.teacher import SCENE, Teacher
 from uav_detect.records import Array, Box
 
 _FOLLOW_BATCH = 128
+_SAMPLE_DELIVERIES = 8
+"""For validation, and again for the export's ranges."""
 _MIRROR = np.ones(crops.SPREADS.start, np.float32)
 _MIRROR[[crops.BOX_CENTRE.start, crops.CENTRE.start, crops.UP.start, crops.YAW.stop - 1]] = -1
 
@@ -47,8 +50,8 @@ def _deal(teacher: Teacher) -> Iterator[Delivery]:
         )
 
 
-def _gathered(supply: Iterator[Delivery], count: int) -> dict[str, list[Lesson]]:
-    taken = list(itertools.islice(supply, count))
+def _gathered(supply: Iterator[Delivery]) -> dict[str, list[Lesson]]:
+    taken = list(itertools.islice(supply, _SAMPLE_DELIVERIES))
     return {
         "search": [lesson for delivery in taken for lesson in delivery.search],
         "follow": [lesson for delivery in taken for lesson in delivery.follow],
@@ -66,7 +69,7 @@ class DroneCourse:
         self._start, self._pictures = start, training.pictures
         self.learning_rate = 4e-4 if start else 1.2e-3
         self._random = random.Random(seed)
-        self._exam = _gathered(deliveries(_deal, validation, 0, 1), 8)
+        self._exam = _gathered(deliveries(_deal, validation, 0, 1))
         self._supply = deliveries(_deal, training, seed, workers)
         self._seen: deque[Lesson] = deque(maxlen=20_000)
         self._hard: deque[Lesson] = deque(maxlen=6000)
@@ -146,7 +149,7 @@ class DroneCourse:
     def export(self, path: Path, notes: dict[str, str]) -> str:
         images = {
             name: np.stack([x.image for x in lessons])
-            for name, lessons in _gathered(self._supply, 8).items()
+            for name, lessons in _gathered(self._supply).items()
         }
         said = onnx_file.export(copy.deepcopy(self.network).cpu(), images, path, notes)
         if self._start and (judge := networks_of(read_drone_model(self._start)).get("judge")):

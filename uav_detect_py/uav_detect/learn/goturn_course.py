@@ -13,10 +13,10 @@ from torch import Tensor, nn
 
 from uav_detect.frame import cut
 from uav_detect.learn import tracing
-from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.networks import Stack
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.supply import Material, deliveries
+from uav_detect.learn.teacher import Teacher
 from uav_detect.records import Array, Box
 from uav_detect.track import goturn
 

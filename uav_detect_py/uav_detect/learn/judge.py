@@ -23,14 +23,15 @@ from uav_detect.detect.sifting import distinct, unlike
 from uav_detect.frame import Image, ImageFrame, cut
 from uav_detect.learn import tracing
 from uav_detect.learn.judge_file import as_judge, with_judge
-from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.supply import Material, deliveries
+from uav_detect.learn.teacher import Teacher
 from uav_detect.records import Box
 from uav_detect.settings import Settings
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 _FRESH, _BATCH = 56, 96
+_EXAM_DELIVERIES = 16
 _Case = tuple[Image, float]
 
 
@@ -108,9 +109,8 @@ class JudgeCourse:
         torch.manual_seed(seed)
         self.network, self._start, self._random = Judge(), start, random.Random(seed)
         deal = partial(_deal, start)
-        self._exam = list(
-            itertools.chain(*itertools.islice(deliveries(deal, validation, 0, 1), 16))
-        )
+        exam = itertools.islice(deliveries(deal, validation, 0, 1), _EXAM_DELIVERIES)
+        self._exam = list(itertools.chain(*exam))
         self._supply = deliveries(deal, training, seed, workers)
         self._seen: deque[_Case] = deque(maxlen=8000)
         self._hard: deque[_Case] = deque(maxlen=8000)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from uav_detect.frame import Window
-from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.pictures import Label, Picture
-from uav_detect.records import Array, Box
+from uav_detect.learn.teacher import Teacher
+from uav_detect.records import Array
 
 _LEAST_SHOWN = 0.4
 
@@ -50,8 +50,5 @@ def mosaic(teacher: Teacher, sizes: Array, size: tuple[int, int]) -> Picture:
 
 def corners(picture: Picture) -> Array:
     """Left, top, right and bottom, from the picture's corner."""
-    boxes: list[Box] = [label.box for label in picture.labels]
-    return (
-        np.array([(x.left, x.top, x.right, x.bottom) for x in boxes], np.float32).reshape(-1, 4)
-        + 0.5
-    )
+    edges = [(x.box.left, x.box.top, x.box.right, x.box.bottom) for x in picture.labels]
+    return np.array(edges, np.float32).reshape(-1, 4) + 0.5

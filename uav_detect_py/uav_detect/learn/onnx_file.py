@@ -15,6 +15,7 @@ from uav_detect.detect import crops
 from uav_detect.detect.drone_file import FORMAT_KEY, open_networks, read_drone_model
 from uav_detect.errors import InputError
 from uav_detect.learn.networks import INPUT_STEP, DroneNetworks, Stack
+from uav_detect.learn.tracing import OPSET
 from uav_detect.records import Array
 
 _LARGEST_WEIGHT = 63
@@ -53,10 +54,8 @@ class _Graph:
         )
         activations = stack.activations(torch.from_numpy(samples))
         for index, (layer, seen) in enumerate(zip(stack.convolutions, activations, strict=False)):
-            prefix, (weight, bias) = (
-                f"{name}.{index}",
-                (p.detach().numpy() for p in layer.parameters()),
-            )
+            prefix = f"{name}.{index}"
+            weight, bias = (p.detach().numpy() for p in layer.parameters())
             weight_step = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-4) / _LARGEST_WEIGHT
             value = self.node(
                 "Conv",
@@ -103,7 +102,7 @@ def export(
     ]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "drone", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 17)],
+        opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=8,
         producer_name="uav_detect",
     )

@@ -13,10 +13,10 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from uav_detect.errors import InputError
 from uav_detect.frame import Image
-from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.scenes import Scenes
 from uav_detect.learn.sprites import Sprites
+from uav_detect.learn.teacher import Teacher
 from uav_detect.simulate.mesh import Mesh
 
 T = TypeVar("T")

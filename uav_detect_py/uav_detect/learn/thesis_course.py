@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, nn
 
 from uav_detect.learn import anchored, tracing
-from uav_detect.learn.lessons import Teacher
 from uav_detect.learn.mosaics import corners, drone_sizes, mosaic
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.supply import Material, deliveries
+from uav_detect.learn.teacher import Teacher
 from uav_detect.learn.yolo import Yolo
 from uav_detect.records import Array
 
