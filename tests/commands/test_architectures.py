@@ -1,12 +1,18 @@
-"""Each `train --arch` learns a step, and writes a file that the product reads."""
+"""Each `train --arch` learns, and writes a file that the product reads."""
 
+import io
+import multiprocessing
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr
 
+import onnx
 import pytest
 
-from samples import SAMPLE, sample_boxes, sample_frames
+from samples import SAMPLE, metrics, sample_boxes, sample_frames, write
 from uav_detect.cli.main import main
 from uav_detect.detect.detector import open_detector
 from uav_detect.frame import ImageFrame
@@ -20,28 +26,77 @@ THESIS = [
     "yolo-v2",
     "tiny-yolo",
 ]
-# In a process of its own, since PyTorch's LLVM cannot load after the renderer's.
-SCRIPT = """
-import contextlib, sys, timm
-from uav_detect.cli.main import main
-create = timm.create_model
-timm.create_model = lambda name, **_: create(name)  # Nothing is downloaded.
-for arch in sys.argv[1:]:
-    with contextlib.suppress(SystemExit):
-        main(f"train set --arch {arch} --input-size 96x64 --minutes 1e-4 --out {arch}".split())
-"""
+
+
+def shrink_batches():
+    import timm
+
+    from uav_detect.learn import drone_course, goturn_course, judge, thesis_course
+
+    create = timm.create_model
+    timm.create_model = lambda name, **_: create(name)  # Nothing is downloaded.
+    thesis_course._BATCH, goturn_course._SCENES = 2, 4
+    judge._FRESH, judge._BATCH, judge._EXAM_DELIVERIES = 8, 24, 1
+    drone_course._SAMPLE_DELIVERIES = 2
+
+
+def stderr_of(arguments):
+    with redirect_stderr(io.StringIO()) as said, pytest.raises(SystemExit) as stop:
+        main([str(x) for x in arguments])
+    assert not stop.value.code, said.getvalue()
+    return said.getvalue()
 
 
 @pytest.fixture(scope="module")
-def train(tmp_path_factory, opengl):
-    work = tmp_path_factory.mktemp("architectures")
-    with pytest.raises(SystemExit):
-        main(["label", str(SAMPLE), "--airframe=ardrone2", "--every=20", f"--out={work}/set"])
-    command = [sys.executable, "-c", SCRIPT, *THESIS, "goturn", "judge"]
-    said = subprocess.run(command, cwd=work, capture_output=True, text=True).stderr
-    assert said.count("against PyTorch") == 7, said
-    yield lambda arch: str(work / arch / "model.onnx")
-    shutil.rmtree(work)
+def apart(opengl):
+    """Runs uav-detect in another process, since PyTorch's LLVM cannot load after the renderer's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process.submit(shrink_batches).result()
+        yield lambda *arguments: process.submit(stderr_of, arguments).result()
+
+
+@pytest.fixture(scope="module")
+def labels(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labels") / "set"
+    stderr_of(["label", SAMPLE, "--airframe", "ardrone2", "--every", 20, "--out", folder])
+    write(folder / "images/train/sample_000001.jpg", "broken")
+    return folder
+
+
+@pytest.fixture
+def train(apart, labels, tmp_path):
+    def one_step(arch):
+        given = ["--arch", arch, "--input-size", "96x64", "--minutes", 1e-4, "--out", tmp_path]
+        assert "against PyTorch" in apart("train", labels, *given)
+        return str(tmp_path / "model.onnx")
+
+    yield one_step
+    shutil.rmtree(tmp_path)
+
+
+def test_training_resumes_after_a_kill_and_its_model_finds_the_drone(cli, apart, labels, tmp_path):
+    run = tmp_path / "run"
+    given = ["train", labels, "--minutes", "0.07", "--out", run]
+    with subprocess.Popen([sys.executable, "-m", "uav_detect", *given]) as first:
+        while not (run / "checkpoint.pt").exists():
+            assert first.poll() is None
+            time.sleep(0.05)
+        first.kill()
+    said = apart(*given)
+    assert all(words in said for words in ("resuming", "sample_000001.jpg", "against PyTorch"))
+    written = {x.name for x in run.iterdir() if x.name[0] != "."}
+    assert written == {"losses.csv", "losses.png", "model.onnx"}
+    notes = {x.key: x.value for x in onnx.load(run / "model.onnx").metadata_props}
+    assert "Trained on set" in notes["description"]
+    tuned = ["--model", run / "model.onnx", "--airframe", "ardrone2", "--no-report"]
+    cli("evaluate", SAMPLE, *tuned, "--out", tmp_path / "out")
+    assert metrics(tmp_path / "out")["capture_rate"] > 0.95
+
+
+def test_a_model_to_start_from_is_never_silently_ignored(cli, tmp_path):
+    given = ["train", tmp_path, "--from", "mine.onnx", "--out", tmp_path]
+    cli(*given, "--scratch", fails="give only one")
+    cli(*given, "--arch", "goturn", fails="does not take --from")
 
 
 @pytest.mark.parametrize("arch", THESIS)

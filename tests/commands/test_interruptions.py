@@ -146,5 +146,12 @@ def test_boxes_follow_a_bags_change_of_resolution(cli, tmp_path):
         for frame, box in enumerate(sample_boxes()[:20], 1)
     }
     given = ["--boxes", write(tmp_path / "det.txt", boxes_text(boxes)), "--airframe", "ardrone2"]
-    cli("evaluate", write_ros2(tmp_path / "bag", entries), *given, "--out", tmp_path / "out")
+    cli(
+        "evaluate",
+        write_ros2(tmp_path / "bag", entries),
+        *given,
+        "--no-report",
+        "--out",
+        tmp_path / "out",
+    )
     assert metrics(tmp_path / "out")["rms"]["distance"] < 0.3

@@ -1,13 +1,9 @@
-"""simulate, label and train."""
+"""simulate and label."""
 
 import json
-import subprocess
-import sys
-import time
 
 import cv2
 import numpy as np
-import onnx
 import pytest
 
 from samples import (
@@ -19,7 +15,6 @@ from samples import (
     metrics,
     rows,
     sample_boxes,
-    write,
 )
 from uav_detect.io.sources import open_source
 from uav_detect.learn.datasets import split_recordings
@@ -57,6 +52,7 @@ def test_a_rendered_drone_is_where_its_truth_says(cli, tmp_path, opengl, options
         tmp_path / "bag/truth.csv",
         "--airframe",
         "ardrone2",
+        "--no-report",
         "--out",
         tmp_path / "out",
     )
@@ -127,49 +123,3 @@ def test_label_skips_gaps_and_frames_out_of_view_and_holds_out_a_whole_flight(cl
     assert "skipped 10 in gaps" in cli(*given, tmp_path / "set").err
     assert {x.name[:5] for x in (tmp_path / "set/images/val").iterdir()} == {"bag-3"}
     cli(*given, tmp_path / "none", "--camera-mount", "0,0,0,0,0,0,1", fails="15 out of view")
-
-
-def test_training_resumes_after_a_kill_and_its_model_finds_the_drone(cli, tmp_path, opengl):
-    cli("label", SAMPLE, "--airframe", "ardrone2", "--every", 4, "--out", tmp_path / "set")
-    write(tmp_path / "set/images/train/sample_000001.jpg", "broken")
-    command = [
-        sys.executable,
-        "-m",
-        "uav_detect",
-        "train",
-        tmp_path / "set",
-        "--minutes",
-        "0.1",
-        "--out",
-        tmp_path / "run",
-    ]
-    with subprocess.Popen(command) as first:
-        while not (tmp_path / "run/checkpoint.pt").exists():
-            assert first.poll() is None
-            time.sleep(0.05)
-        first.kill()
-    said = subprocess.run(command, capture_output=True, text=True)
-    assert said.returncode == 0, said.stderr
-    assert all(
-        words in said.stderr for words in ("resuming", "sample_000001.jpg", "against PyTorch")
-    )
-    assert {"losses.csv", "losses.png", "model.onnx"} == {
-        x.name for x in (tmp_path / "run").iterdir() if x.name[0] != "."
-    }
-    assert (
-        "Trained on set"
-        in {x.key: x.value for x in onnx.load(tmp_path / "run/model.onnx").metadata_props}[
-            "description"
-        ]
-    )
-    cli(
-        "evaluate",
-        SAMPLE,
-        "--model",
-        tmp_path / "run/model.onnx",
-        "--airframe",
-        "ardrone2",
-        "--out",
-        tmp_path / "out",
-    )
-    assert metrics(tmp_path / "out")["capture_rate"] > 0.95

@@ -118,6 +118,8 @@ def train(
     size, tunable = _size(input_size), arch in ("drone", "judge")
     if (start and not tunable) or (scratch and arch == "judge"):
         raise InputError(f"--arch {arch} does not take {'--from' if start else '--scratch'}")
+    if start and scratch:
+        raise InputError(f"--scratch starts from nothing, and --from from {start}; give only one")
     refuse_overwrite(out, [_CASCADE] if arch == "c-lbp" else _RESULTS, overwrite)
     with options.needing_extra("train"):
         import torch
