@@ -41,12 +41,8 @@ def label(
     with results(out, FILES, overwrite) as folder:
         data = DataSet(folder)
         for bag, name in zip(bags, names, strict=True):
-            split, before, gaps, hidden = (
-                "val" if name in held_out(names) else "train",
-                data.count,
-                0,
-                0,
-            )
+            split = "val" if name in held_out(names) else "train"
+            before, gaps, hidden = data.count, 0, 0
             with open_source(str(bag), topic) as source:
                 truth, lenses = load_truth(source, None, settings), offline.Lenses(source, settings)
                 shots = counted(offline.trimmed(source.shots, start, end), name, source.count)

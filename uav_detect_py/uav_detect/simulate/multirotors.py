@@ -108,6 +108,11 @@ class _Draft:
                 self.solids.rod(widest, (x, y, z), width, paint, 0.4, 0.3, 4)
                 self.solids.rod(widest, (x + dx, y + dy, z + 0.02), width, paint, 0.45, 0.3, 4)
 
+    def swept(self) -> Array:
+        """Opposite corners of the square that each propeller turns in."""
+        reach = np.array([self.radius, self.radius, 0.0])
+        return np.concatenate([self.hubs + reach, self.hubs - reach])
+
     def markers(self) -> None:
         """Motion capture's reflective balls."""
         for _ in range(4):
@@ -260,8 +265,7 @@ def multirotor(rng: Generator, style: str | None = None) -> Mesh:
     draft.propellers()
     if draft.chance(0.12):
         draft.markers()
-    reach = np.array([draft.radius, draft.radius, 0.0])
-    return draft.solids.mesh(np.concatenate([hubs + reach, hubs - reach]), rotors == 4)
+    return draft.solids.mesh(draft.swept(), rotors == 4)
 
 
 def with_propellers(rng: Generator, bare: Mesh) -> Mesh:
@@ -271,8 +275,7 @@ def with_propellers(rng: Generator, bare: Mesh) -> Mesh:
     unit = float(np.ptp(bare.hubs[:, :2], axis=0).min()) / 2
     draft = _Draft(rng, Builder(), bare.hubs / unit, rng.uniform(0.8, 0.95))
     draft.propellers()
-    reach = np.array([draft.radius, draft.radius, 0.0])
-    swept = np.concatenate([draft.hubs + reach, draft.hubs - reach, bare.vertices / unit])
+    swept = np.concatenate([draft.swept(), bare.vertices / unit])
     # Everything is centred on what is swept, which holds the blades but for their thickness.
     blades = draft.solids.mesh(swept)
     assert blades.extent is not None

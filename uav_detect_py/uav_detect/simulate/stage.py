@@ -35,6 +35,12 @@ def procedural_backdrop(rng: Generator, kind: str) -> Image:
     return np.asarray(image)
 
 
+def _coarse_grid(width: float, height: float) -> Array:
+    """Pixels [rows, columns, 2] that, enlarged, cover this size and `_COARSE` more all round."""
+    steps = (np.arange(math.ceil(side / _COARSE) + 2) for side in (width, height))
+    return (np.stack(np.meshgrid(*steps), axis=-1) - 0.5) * _COARSE - 0.5
+
+
 class Stage:
     """The backdrop is far away and spans somewhat more than the view; past that it is mirrored."""
 
@@ -53,11 +59,8 @@ class Stage:
         room = random_finish(rng)
         self._finish = replace(finish, shading=room.shading)
         self._sun = np.array([room.sun[2], -room.sun[0], -room.sun[1]])
-        rows, columns = (math.ceil(side / _COARSE) + 2 for side in (camera.height, camera.width))
-        grid = (
-            np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1) - 0.5
-        ) * _COARSE - 0.5
-        self._rays = camera.rays(grid).reshape(rows, columns, 3)
+        grid = _coarse_grid(camera.width, camera.height)
+        self._rays = camera.rays(grid).reshape(*grid.shape[:2], 3)
         self._pixels_per_radian = backdrop.shape[1] / (1.3 * min(camera.width / camera.fx, 3.0))
 
     def _background(self, world_from_camera: Array) -> Image:
@@ -92,12 +95,9 @@ class Stage:
         # Twice the frame's resolution, so that averaging down gives true edges.
         margin = 3 + math.ceil(math.hypot(*blur))
         left, top = math.floor(box.left) - margin, math.floor(box.top) - margin
-        columns, rows = (math.ceil((x + 2 * margin) / _COARSE) + 2 for x in (box.width, box.height))
-        grid = (
-            np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1) - 0.5
-        ) * _COARSE - 0.5
+        grid = _coarse_grid(box.width + 2 * margin, box.height + 2 * margin)
         rays = camera.rays(grid + (left, top)) @ view
-        places = (focal * rays[:, :2] / rays[:, 2:] + (side - 1) / 2).reshape(rows, columns, 2)
+        places = (focal * rays[:, :2] / rays[:, 2:] + (side - 1) / 2).reshape(grid.shape)
         fine = cv2.resize(places.astype(np.float32), None, fx=2 * _COARSE, fy=2 * _COARSE)
         layer = cv2.remap(sprite, fine, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
         layer = cv2.resize(layer, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

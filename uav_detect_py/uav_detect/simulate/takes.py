@@ -16,6 +16,7 @@ from uav_detect.io import bag_writer
 from uav_detect.io.box_files import csv_rows, stamp_text
 from uav_detect.io.images import jpeg
 from uav_detect.io.sources import read_picture
+from uav_detect.records import Box
 from uav_detect.simulate.flights import MOUNT, PATTERNS, Flight
 from uav_detect.simulate.mesh import Mesh
 from uav_detect.simulate.multirotors import multirotor, with_propellers
@@ -130,21 +131,7 @@ def record(take: Take, folder: Path, advance: Callable[[], None]) -> None:
     """Writes FILES into the folder."""
     stage, flight = _stage(take)
     topic = f"/camera/image_{'rect' if take.rectified else 'raw'}/compressed"
-    columns = (
-        "frame",
-        "stamp",
-        "x",
-        "y",
-        "z",
-        "left",
-        "top",
-        "width",
-        "height",
-        "qx",
-        "qy",
-        "qz",
-        "qw",
-    )
+    columns = ("frame", "stamp", "x", "y", "z", *Box._fields, "qx", "qy", "qz", "qw")
     with (
         bag_writer.new_bag(folder / "flight") as bag,
         csv_rows(folder / "truth.csv", columns) as truth,

@@ -81,10 +81,8 @@ def opened(take: Take, settings: Settings, video: str) -> Iterator[tuple[Source,
     """Trimmed, and rectified here if that is wanted of raw video."""
     entry = take.entry
     with open_source(str(take.path), entry.topic, entry.fps) as source:
-        shots, lenses = (
-            offline.trimmed(source.shots, entry.start, entry.end),
-            offline.Lenses(source, settings),
-        )
+        shots = offline.trimmed(source.shots, entry.start, entry.end)
+        lenses = offline.Lenses(source, settings)
         if video == "rectified" and not messages.is_rectified(settings, source.topic):
             raw, lenses = lenses, offline.Lenses(source, settings.updated({"image_kind": video}))
             shots = (replace(x, pixels=partial(_rectified, x, raw, lenses)) for x in shots)
@@ -109,10 +107,8 @@ def _reference(take: Take, source: Source, settings: Settings) -> Reference:
 def inspect(take: Take, settings: Settings, videos: Sequence[str] | None) -> tuple[list[str], bool]:
     """The kinds of video that it can give, and whether its positions can be scored."""
     with opened(take, settings, "") as (source, lenses):
-        reference, (shot, image) = (
-            _reference(take, source, settings),
-            next(offline.decoded(source.shots)),
-        )
+        reference = _reference(take, source, settings)
+        shot, image = next(offline.decoded(source.shots))
         rectified = messages.is_rectified(settings, source.topic)
         if reference.truth:
             lenses.camera(size_of(image))

@@ -96,7 +96,7 @@ def _comparisons(rows: Rows, names: Names, findings: Findings) -> list[Part]:
     """Methods that differ only in their estimator have the same boxes, so one stands for them."""
     rows = {x._replace(estimator=""): row for x, row in rows.items()}
     scores = {x._replace(estimator=""): found for x, found in scores_of(findings.outcomes).items()}
-    names, families = names_of(rows), names_of({x._replace(frame_limit=0): 0 for x in rows})
+    names, families = names_of(rows), names_of(x._replace(frame_limit=0) for x in rows)
     parts: list[Part] = [tables.boxes(rows, names)]
     if len({x.frame_limit for x in rows} - {0}) > 1:
         f_scores = tables.by_limit(rows, families, lambda x: x["boxes"]["f_score"])
@@ -167,10 +167,7 @@ def _parts(plan: Plan, findings: Findings, rows: Rows, names: Names, best: Metho
 def write_report(folder: Path, plan: Plan, findings: Findings, key: str) -> list[tuple[str, str]]:
     """Writes FILES, and returns the headlines. `key` stands for everything that the study used."""
     outcomes, rows = findings.outcomes, summarise(findings, plan.weights)
-    names, failed = (
-        names_of({x.method: 0 for x in outcomes}),
-        sum(bool(x.failure) for x in outcomes),
-    )
+    names, failed = names_of(x.method for x in outcomes), sum(bool(x.failure) for x in outcomes)
     takes = list(dict.fromkeys(x.cell.take.name for x in outcomes))
     run: Mapping[str, Any] = {
         "recordings": ", ".join(takes),
