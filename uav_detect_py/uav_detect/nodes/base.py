@@ -3,8 +3,8 @@
 import gc
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, ClassVar
 
@@ -84,7 +84,7 @@ class Stage(LifecycleNode):
         self, take: Callable[[Any], None], kind: type, topic: str, qos: QoSProfile | int
     ) -> Any:
         read = reader(kind)
-        callback = self.guarded(lambda data: take(read(data)))
+        callback = partial(self.guarded, lambda data: take(read(data)))
         return self.create_subscription(kind, topic, callback, qos, raw=True)
 
     def subscribe(
@@ -114,17 +114,13 @@ class Stage(LifecycleNode):
             self.destroy_timer, self.create_timer(period_s, act, clock=self._steady)
         )
 
-    @contextmanager
-    def guard(self) -> Iterator[None]:
+    def guarded(self, act: Callable[..., None], *arguments: Any) -> None:
         """One bad message is counted and reported, and the next is taken as usual."""
         try:
-            yield
+            act(*arguments)
         except Exception as error:
             self.health.malformed += 1
             self.complain(str(error) if isinstance(error, InputError) else traceback.format_exc())
-
-    def guarded(self, take: Callable[[Any], None]) -> Callable[[Any], None]:
-        return self.guard()(take)
 
     def complain(self, text: str) -> None:
         if self.health.complain(text):
@@ -221,8 +217,7 @@ class Stage(LifecycleNode):
         if active and (due or self.health.silent or not self.connected()):
             for inlet in self.inlets:
                 inlet.refresh()
-            with self.guard():
-                self.poll()
+            self.guarded(self.poll)
         ready = active and self.connected()
         if due or self._reported[1] != (self._state, ready, self._failure):
             self._reported = (now, (self._state, ready, self._failure))

@@ -50,7 +50,7 @@ class Detector(Stage):
         if component := self.settings.frame_windows.rstrip("/"):
             self._windows = self.create_client(GetWindows, f"{component}/get_windows")
             self.active.callback(self.destroy_client, self._windows)
-        self._worker = Worker(self.guarded(self._process), self.health)
+        self._worker = Worker(partial(self.guarded, self._process), self.health)
         self.active.callback(self._worker.stop)
         if component:
             self._input = self.inlet(

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ class Geometry(Stage):
         self._rig = Rig(self.settings, LIVE_HORIZON_S)
         if self.settings.world_frame:
             tf.listen(self, self._rig)
-            self.every(0.01, self.guard()(self._work))
+            self.every(0.01, partial(self.guarded, self._work))
         self.serve(SelectTarget, "target/select", self._select)
 
     def settings_changed(self, settings: Settings) -> None:
@@ -157,9 +158,8 @@ class Geometry(Stage):
                     f"TF does not link {frame} to {self.settings.world_frame} at the image's "
                     "stamp; filtering in the camera's frame"
                 )
-            with self.guard():
-                header = ros_messages.header(arrival.stamp_ns, frame)
-                self._locate(arrival, header, calibration, pose)
+            header = ros_messages.header(arrival.stamp_ns, frame)
+            self.guarded(self._locate, arrival, header, calibration, pose)
 
     def _camera_pose(self, frame: str, stamp_ns: int) -> Array | None:
         try:

@@ -32,13 +32,16 @@ class PoseStream:
         return self._stream.awaited()
 
     def refresh(self) -> None:
+        self._drained = False
         for _ in range(_MOST_AT_ONCE):
-            with self._node.guard():
-                if (frame := self._stream.read()) is None:
-                    return
-                self._pass_on(frame)
+            self._node.guarded(self._pass_on)
+            if self._drained:
+                return
 
-    def _pass_on(self, frame: list[Reading]) -> None:
+    def _pass_on(self) -> None:
+        if (frame := self._stream.read()) is None:
+            self._drained = True
+            return
         # Zero, unless the node is on simulated time.
         ahead_ns = self._node.now_ns() - time.time_ns() if self._simulated else 0
         frame = [x._replace(stamp_ns=max(x.stamp_ns + ahead_ns, 0), world=WORLD) for x in frame]

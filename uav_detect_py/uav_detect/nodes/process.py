@@ -9,6 +9,7 @@ import rclpy
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
 
 def run(make: Callable[[], Node]) -> None:
@@ -24,7 +25,7 @@ def run(make: Callable[[], Node]) -> None:
     executor.add_node(node)
     try:
         while not stops and getattr(node, "exit_code", None) is None:
-            executor.spin_once(timeout_sec=0.1)
+            executor.spin_until_future_complete(Future(), timeout_sec=0.1)
     finally:
         executor.remove_node(node)
         node.destroy_node()

@@ -35,8 +35,8 @@ class _Buffer:
         self._node, self._rig = node, rig
 
     def add(self, transforms: Sequence[TransformStamped], static: bool) -> None:
-        with self._node.guard():
-            add_transforms(self._rig, transforms, None if static else self._node.now_ns())
+        node = self._node
+        node.guarded(add_transforms, self._rig, transforms, None if static else node.now_ns())
 
     def set_transform(self, transform: TransformStamped, authority: str) -> None:
         self.add([transform], False)
