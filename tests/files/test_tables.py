@@ -6,15 +6,9 @@ from hypothesis import strategies as st
 
 from samples import write
 from uav_detect.errors import InputError
-from uav_detect.io.box_files import (
-    DETECTION_COLUMNS,
-    as_text,
-    csv_rows,
-    detection_row,
-    read_boxes,
-    stamp_text,
-)
-from uav_detect.io.text import read_columns
+from uav_detect.io.box_files import read_boxes
+from uav_detect.io.csv_files import DETECTION_COLUMNS, as_text, csv_rows, detection_row, stamp_text
+from uav_detect.io.tables import read_columns
 from uav_detect.io.truth_files import Clock, read_truth
 from uav_detect.records import Box, Observation
 

@@ -4,8 +4,9 @@ import pytest
 
 from samples import CAMERA, CAMERA_YAML, ROOT, write
 from uav_detect.errors import InputError
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
-from uav_detect.io.parameter_files import load_airframe, parameters_text, read_parameters
+from uav_detect.io.parameter_files import parameters_text, read_parameters
 from uav_detect.settings import Settings
 
 KALIBR = """cam0:

@@ -16,8 +16,8 @@ from uav_detect.geometry.camera import Calibration, Camera
 from uav_detect.geometry.filter import smooth
 from uav_detect.geometry.locator import Moment
 from uav_detect.io import messages
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
-from uav_detect.io.parameter_files import load_airframe
 from uav_detect.io.sources import Shot, Source
 from uav_detect.mocap.rig import Rig
 from uav_detect.pipeline import FOREIGN, Finder, Ranger

@@ -15,7 +15,7 @@ from uav_detect.evaluate.truth import Truth
 from uav_detect.geometry import poses
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.locator import up_of
-from uav_detect.io.parameter_files import load_airframe
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.truth_files import Clock
 from uav_detect.offline import Lenses, Result
 from uav_detect.pipeline import correction_key

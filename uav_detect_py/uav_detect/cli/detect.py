@@ -8,7 +8,7 @@ from uav_detect.cli import options
 from uav_detect.cli.terminal import console, counted
 from uav_detect.detect.detector import open_detector
 from uav_detect.frame import ImageFrame
-from uav_detect.io.box_files import DETECTION_COLUMNS, csv_rows, detection_row
+from uav_detect.io.csv_files import DETECTION_COLUMNS, csv_rows, detection_row
 from uav_detect.io.results import results
 from uav_detect.io.sources import open_source
 from uav_detect.settings import MODEL_SETTINGS, Settings

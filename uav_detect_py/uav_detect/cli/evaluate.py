@@ -18,7 +18,7 @@ from uav_detect.evaluate.errors import RESULTS, summary
 from uav_detect.evaluate.report import write_report
 from uav_detect.evaluate.scoring import Reference, score, wants_positions
 from uav_detect.evaluate.truth import Truth, load_truth
-from uav_detect.io.parameter_files import load_airframe
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.results import results
 from uav_detect.io.sources import open_source
 from uav_detect.io.truth_files import Clock

@@ -11,7 +11,7 @@ from uav_detect.cli.terminal import console, counted
 from uav_detect.errors import InputError
 from uav_detect.evaluate.truth import load_truth
 from uav_detect.frame import size_of
-from uav_detect.io.parameter_files import load_airframe
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.results import results
 from uav_detect.io.sources import open_source
 from uav_detect.learn.labelling import FILES, DataSet, label_of

@@ -6,8 +6,8 @@ import typer
 
 from uav_detect.cli import options
 from uav_detect.cli.terminal import bar
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
-from uav_detect.io.parameter_files import load_airframe
 from uav_detect.io.results import results
 from uav_detect.settings import Settings
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from uav_detect.io.box_files import TRACK_COLUMNS, csv_rows, track_row
+from uav_detect.io.csv_files import TRACK_COLUMNS, csv_rows, track_row
 from uav_detect.offline import Result
 
 TRACKS = "tracks.csv"

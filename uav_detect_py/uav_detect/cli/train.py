@@ -165,6 +165,8 @@ def train(
         f"{names}: {len(pictures)} pictures, {minutes:g} minutes from "
         f"{start.name if start else 'nothing'}, seed {seed}"
     ) + ("" if arch == "drone" else f", as {arch}")
+    recipe += f" at {input_size}" * (not tunable and arch != "goturn")
+    recipe += f", drones called {' or '.join(classes)}" if classes else ""
     # A resumed run must not be dealt the same lessons again.
     seed += time.time_ns() if checkpoint.exists() else 0
     with options.needing_extra("train"):

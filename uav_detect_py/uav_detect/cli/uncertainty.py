@@ -14,10 +14,10 @@ from uav_detect.evaluate.document import svg_of
 from uav_detect.evaluate.position_plots import by_range
 from uav_detect.evaluate.style import styled
 from uav_detect.geometry.camera import Camera
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
-from uav_detect.io.parameter_files import load_airframe
 from uav_detect.io.results import results
-from uav_detect.io.text import read_columns
+from uav_detect.io.tables import read_columns
 from uav_detect.records import Box
 from uav_detect.settings import Settings
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
 
-from uav_detect.io.box_files import as_text, csv_rows
+from uav_detect.io.csv_files import as_text, csv_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

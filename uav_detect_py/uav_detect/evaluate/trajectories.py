@@ -7,7 +7,7 @@ import numpy as np
 
 from uav_detect.evaluate import boxes
 from uav_detect.evaluate.errors import AXES, COLUMNS, Flight
-from uav_detect.io.box_files import csv_rows, stamp_text
+from uav_detect.io.csv_files import csv_rows, stamp_text
 from uav_detect.records import Array
 
 

@@ -1,19 +1,17 @@
-"""ROS parameter files, and the airframe files that they may name."""
+"""ROS parameter files."""
 
-import difflib
 import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from uav_detect.errors import InputError
-from uav_detect.geometry.airframe import PRESETS, Airframe
-from uav_detect.io.text import is_number, read_yaml
+from uav_detect.geometry.airframe import PRESETS
+from uav_detect.io.text import read_yaml, refuse_near_miss
 from uav_detect.settings import NODES, SHIPPED_CASCADE, Settings, tagged
 
 _OF_ANY_NODE = ("use_sim_time", "autostart", "qos_overrides")
@@ -21,16 +19,9 @@ _NOT_FILES = (*PRESETS, SHIPPED_CASCADE)
 _WILDCARDS = {"*": "/[^/]+", "**": "(/[^/]+)*"}
 
 
-def _refuse_near_miss(name: str, known: Sequence[str]) -> None:
-    """Other names belong to other programs, which may share the file."""
-    for nearest in difflib.get_close_matches(name.lower(), known, 1, 0.85):
-        if name != nearest:
-            raise InputError(f"there is no {name!r}; did you mean {nearest!r}?")
-
-
 def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     for key, value in tree.items():
-        _refuse_near_miss(str(key), ["ros__parameters"])
+        refuse_near_miss(str(key), ["ros__parameters"])
         if key == "ros__parameters":
             yield name, value if isinstance(value, dict) else {}
         elif isinstance(value, dict):
@@ -78,7 +69,7 @@ def _ours(tree: dict[str, Any], namespace: str | None) -> dict[str, Any]:
         if node not in (*NODES, "*", "**"):
             # Another program's node may have a name like ours, but not our settings as well.
             if values and values.keys() <= Settings.model_fields.keys():
-                _refuse_near_miss(node, NODES)
+                refuse_near_miss(node, NODES)
             continue
         ours = True
         for name, value in values.items():
@@ -108,37 +99,3 @@ def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str,
             )
             lines.append(f"    {name}: {flow.strip()[1:-1]}")
     return "\n".join(lines) + "\n"
-
-
-def _read_airframe(path: Path) -> Airframe:
-    given = {name.lower(): value for name, value in read_yaml(path).items()}
-    known = {field.name: given[field.name] for field in fields(Airframe) if field.name in given}
-    try:
-        for name in given:
-            _refuse_near_miss(name, [field.name for field in fields(Airframe)])
-        if missing := [name for name in ("width", "length", "height") if name not in known]:
-            raise InputError(f"it is not an airframe: it has no {' or '.join(missing)}")
-        for name, value in known.items():
-            if not is_number(str(value)):
-                raise InputError(f"{name} is {value!r}; it must be a plain number, in metres")
-        return Airframe(
-            **{name: float(str(value).replace(",", ".")) for name, value in known.items()}
-        )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def load_airframe(settings: Settings) -> Airframe:
-    name, size = settings.airframe, settings.airframe_size
-    presets = ", ".join(PRESETS)
-    if not name and not size:
-        raise InputError(
-            "3D needs the target's size: pass --airframe (airframe:=) with a preset "
-            f"({presets}) or a YAML file of width, length and height in metres"
-        )
-    if not name:
-        return Airframe(*size)
-    if name.lower() not in PRESETS and not Path(name).is_file():
-        raise InputError(f"the airframe {name!r} is neither a file nor a preset ({presets})")
-    airframe = PRESETS.get(name.lower()) or _read_airframe(Path(name))
-    return replace(airframe, length=size[0], width=size[1], height=size[2]) if size else airframe

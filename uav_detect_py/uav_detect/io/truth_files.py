@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uav_detect.errors import InputError
-from uav_detect.io.text import DURATIONS, LENGTHS, TIME_COLUMNS, Table, read_table
+from uav_detect.io.tables import DURATIONS, LENGTHS, TIME_COLUMNS, Table, read_table
 from uav_detect.io.vicon_export import Poses, headings, read_export
 from uav_detect.mocap.reading import FARTHEST, UNTURNED
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from uav_detect.errors import InputError
 from uav_detect.geometry.poses import quaternion
-from uav_detect.io.text import ANGLES, LENGTHS, Line, Table, is_number
+from uav_detect.io.tables import ANGLES, LENGTHS, Line, Table, is_number
 
 Poses = list[tuple[float, tuple[float, ...]]]
 """Each a time, or a frame number, and x, y, z, qx, qy, qz, qw."""

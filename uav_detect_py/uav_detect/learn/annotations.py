@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 
 from uav_detect.errors import InputError
 from uav_detect.io.sources import PICTURE_SUFFIXES
-from uav_detect.io.text import LARGEST_TABLE, read_text, read_yaml
+from uav_detect.io.tables import LARGEST_TABLE
+from uav_detect.io.text import read_text, read_yaml
 from uav_detect.records import Appearance, Box
 
 Skip = Callable[[str], None]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from uav_detect.io.box_files import csv_rows
+from uav_detect.io.csv_files import csv_rows
 
 
 def write_curves(curves: list[dict[str, float]], folder: Path) -> None:

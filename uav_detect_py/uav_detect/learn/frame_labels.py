@@ -7,7 +7,7 @@ from pathlib import Path
 
 from uav_detect.errors import InputError
 from uav_detect.evaluate.scoring import Labels
-from uav_detect.io.text import Table, read_table
+from uav_detect.io.tables import Table, read_table
 from uav_detect.learn.annotations import Annotated, read_annotations
 from uav_detect.learn.datasets import drone_classes, picture_labels
 from uav_detect.offline import Result
@@ -45,9 +45,8 @@ def _from_table(path: Path) -> Labels:
         )
     for line, cells in table.rows:
         labels = frames[table.frame(line, cells, columns["frame"])]
-        if not any(cells[at] for name in Box._fields if (at := columns[name]) < len(cells)):
+        if (box := table.box(line, cells, columns)) is None:
             continue
-        box = Box(*(table.number(line, cells, columns[name], name) for name in Box._fields))
         key, counted = (
             table.number(line, cells, columns.get(name, len(cells)), name, -1)
             for name in ("id", "conf")

@@ -20,8 +20,8 @@ from uav_detect.geometry.camera import Calibration, Camera
 from uav_detect.geometry.locator import predicted
 from uav_detect.geometry.poses import OPTICAL_FROM_AXES
 from uav_detect.io import markers, messages, ros_messages
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
-from uav_detect.io.parameter_files import load_airframe
 from uav_detect.mocap.names import output_frames
 from uav_detect.mocap.rig import LIVE_HORIZON_S, Rig
 from uav_detect.nodes import tf

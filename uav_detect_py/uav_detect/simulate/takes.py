@@ -13,7 +13,7 @@ from uav_detect.geometry import poses
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Calibration
 from uav_detect.io import bag_writer
-from uav_detect.io.box_files import csv_rows, stamp_text
+from uav_detect.io.csv_files import csv_rows, stamp_text
 from uav_detect.io.images import jpeg
 from uav_detect.io.sources import read_picture
 from uav_detect.records import Box

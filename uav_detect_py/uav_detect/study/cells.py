@@ -19,7 +19,7 @@ from uav_detect.evaluate.truth import load_truth
 from uav_detect.frame import Image, ImageFrame, size_of
 from uav_detect.geometry.camera import Camera
 from uav_detect.io import messages
-from uav_detect.io.parameter_files import load_airframe
+from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.sources import Shot, Source, open_source
 from uav_detect.io.truth_files import Clock
 from uav_detect.learn.frame_labels import read_labels

@@ -17,7 +17,7 @@ from uav_detect.evaluate.report import decision_table, versions
 from uav_detect.evaluate.stills import worst_frames
 from uav_detect.evaluate.style import styled
 from uav_detect.evaluate.trajectories import write_tum
-from uav_detect.io.box_files import as_text, csv_rows
+from uav_detect.io.csv_files import as_text, csv_rows
 from uav_detect.study import tables
 from uav_detect.study.cells import Method, opened
 from uav_detect.study.plan import Plan
