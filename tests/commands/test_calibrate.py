@@ -1,11 +1,22 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from samples import CAMERA, blank_flight, boxes_text, flight, metrics, write
+from samples import (
+    AIRFRAME,
+    CAMERA,
+    blank_flight,
+    boxes_text,
+    exact_box,
+    flight,
+    metrics,
+    seen_at,
+    write,
+)
 from uav_detect.geometry import poses
 from uav_detect.io.parameter_files import read_parameters
 from uav_detect.records import Box
@@ -63,6 +74,18 @@ def test_what_the_flight_does_not_determine_is_named_and_left(cli, tmp_path):
     said, fitted = calibrate(cli, tmp_path, "--airframe", "ardrone2")
     assert "target offset, forward     not determined" in said
     assert fitted["target_offset"][:3] == pytest.approx([0, 0, 0], abs=0.002)
+
+
+@pytest.mark.parametrize(("pattern", "seed"), [("depth", 1), ("side_height", 3)])
+def test_a_round_drone_is_given_no_yaw(cli, tmp_path, pattern, seed):
+    path, disc = flight(pattern, seed), replace(AIRFRAME, rotor_radius=0.5)
+    boxes = {
+        n: exact_box(seen_at(path, 0.04 * n - 0.017), airframe=disc)
+        for n in blank_flight(tmp_path, path, 6)
+    }
+    write(tmp_path / "det.txt", drawn(boxes, 3, np.random.default_rng(0)))
+    said, _ = calibrate(cli, tmp_path, "--airframe", "ardrone2")
+    assert re.search("target turn, yaw +not determined", said)
 
 
 def test_a_detectors_bias_is_learnt_on_one_flight_and_removed_on_another(cli, tmp_path):

@@ -69,7 +69,8 @@ def yaw_of(
 
     yaw = float(min(yaws, key=lambda yaw: np.abs(gaps(yaw)).mean()))
     left, slope = gaps(yaw), (gaps(yaw + 0.02) - gaps(yaw - 0.02)) / 0.04
-    # A width that the outline's turning does not explain says nothing of its yaw.
-    explained = np.abs(left).mean() < 0.75 * np.abs(gaps(yaw + math.pi / 4)).mean()
+    # Some yaw always fits best, even of a round drone, whose width says nothing of it.
+    rivals = (gaps(yaw + math.pi / 4), np.log(widths / np.median(widths)))
+    explained = all(np.abs(left).mean() < 0.75 * np.abs(x).mean() for x in rivals)
     sigma = robust_sigma(left) / (slope.std() + 1e-9) / math.sqrt(independent(left))
     return yaw, max(sigma, math.radians(0.5)) if explained else math.inf
