@@ -191,6 +191,7 @@ def _queries(boxes, logits):
     return {boxes: table(9, centred(SHARES)), logits: answers}
 
 
+_NOTHING = np.tile(np.float32([-20, -20, 8]), (1, 9, 1))
 _ANY_SIZE = ("batch", "height", "width", 3)
 _DECODED = table(CELLS, (*centred(CORNERED), 1, 0, SCORE))
 _VOC = (1.08, 1.19, 3.42, 4.41, 6.63, 11.38, 9.42, 5.11, 16.62, 10.52)
@@ -290,6 +291,15 @@ EXPORTS = {
         STRETCHED,
         NORMALISED,
         metadata={"rfdetr_inference": '{"class_id_to_name": {"0": "bird", "1": "drone"}}'},
+    ),
+    "detr": Tiny(
+        {
+            "logits": _NOTHING + table(9, (0, 28 + logit(SCORE), 0)),
+            "pred_boxes": table(9, centred(SHARES)),
+        },
+        STRETCHED,
+        NORMALISED,
+        idle={"logits": _NOTHING},
     ),
 }
 """By the layout's name, and then the variant's. In each, the target is of class 1."""

@@ -47,6 +47,13 @@ def sigmoid(logits: Array) -> Array:
     return shares
 
 
+def softmax(logits: Array) -> Array:
+    """Of each row."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    shares: Array = odds / odds.sum(axis=1, keepdims=True)
+    return shares
+
+
 def logit(share: float) -> float:
     return float(np.log(share) - np.log1p(-share))
 

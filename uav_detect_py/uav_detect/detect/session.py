@@ -54,7 +54,7 @@ def on_device(device: str, open_on: Callable[[str], _Opened]) -> tuple[_Opened, 
     try:
         return open_on("cuda"), ""
     except InputError as error:
-        return open_on("cpu"), f"; {error}"
+        return open_on("cpu"), f"; not on a GPU: {str(error).partition(': ')[2]}"
 
 
 def _providers(device: str, model: bytes) -> list[tuple[str, dict[str, Any]]]:

@@ -1,5 +1,6 @@
 """Every way to read an ONNX export, by the name that the `layout` setting takes."""
 
+from uav_detect.detect.layouts.detr import Detr
 from uav_detect.detect.layouts.layout import Layout
 from uav_detect.detect.layouts.rfdetr import RfDetr
 from uav_detect.detect.layouts.rtdetr import RtDetr
@@ -33,5 +34,6 @@ _TABLE: tuple[type[Layout], ...] = (
     RtDetr,
     RtDetrLogits,
     RfDetr,
+    Detr,
 )
 LAYOUTS = {layout.name: layout for layout in _TABLE}

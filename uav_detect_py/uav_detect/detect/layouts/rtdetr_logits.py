@@ -9,7 +9,7 @@ from uav_detect.settings import Settings
 _OUTPUTS = (("dets", "labels"), ("pred_boxes", "logits"), ("pred_boxes", "pred_logits"))
 
 
-def _output_names(export: Export) -> tuple[str, str] | None:
+def output_names(export: Export) -> tuple[str, str] | None:
     """With four classes the two have one shape, so only their names tell them apart."""
     for names in _OUTPUTS:
         if export.trial.keys() >= set(names) and not export.size_input:
@@ -24,7 +24,7 @@ class RtDetrLogits(Layout):
 
     def __init__(self, export: Export, settings: Settings) -> None:
         super().__init__(export, settings)
-        names = _output_names(export)
+        names = output_names(export)
         assert names
         self._boxes, self._logits = names
         self.class_count = export.trial[self._logits].shape[2]
@@ -32,7 +32,7 @@ class RtDetrLogits(Layout):
     @classmethod
     def match(cls, export: Export) -> Match:
         # Transformers gives these names to every DETR, however its pixels are normalised.
-        return Match.POSSIBLE if _output_names(export) else Match.NO
+        return Match.POSSIBLE if output_names(export) else Match.NO
 
     def decode(self, outputs: Outputs, placement: Placement, min_score: float) -> Found:
         rows, logits, labels = best_classes(outputs[self._logits][0], logit(min_score))
