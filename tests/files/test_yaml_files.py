@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -155,10 +157,25 @@ def test_written_parameters_read_back_and_text_stays_text(tmp_path):
     values = {"target_body": "no: [way]\n# x", "time_offset": 1e-05, "camera_up": [0.0, -1.0, 0.0]}
     assert (
         read_parameters(
-            write(tmp_path / "params.yaml", parameters_text(["a note"], {"title": values}))
+            write(
+                tmp_path / "params.yaml", parameters_text(tmp_path, ["a note"], {"title": values})
+            )
         )
         == values
     )
+
+
+def test_a_labs_folder_can_be_moved_with_the_parameters_that_were_written_in_it(
+    tmp_path, monkeypatch
+):
+    lens, own = write(tmp_path / "lens.yaml", CAMERA_YAML), "width: 0.3\nlength: 0.3\nheight: 0.1"
+    monkeypatch.chdir(write(tmp_path / "lab/mine.yaml", own).parent)
+    given = {"title": {"airframe": "mine.yaml", "camera": "../lens.yaml"}}
+    write(Path("rig/params.yaml"), parameters_text(Path("rig"), [], given))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    found = read_parameters(Path("lab").rename("elsewhere/lab") / "rig/params.yaml")
+    assert load_airframe(Settings(**found)).width == 0.3 and lens.samefile(found["camera"])
 
 
 @pytest.mark.parametrize("name", ["ground_station.yaml", "fixed_camera.yaml"])

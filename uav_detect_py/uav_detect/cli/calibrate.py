@@ -15,7 +15,7 @@ _UNITS = {"m": (100, "cm"), "s": (1000, "ms"), "rad": (180 / math.pi, "deg"), "s
 def _line(found: Value) -> str:
     factor, unit = _UNITS[found.unit]
     if math.isinf(found.sigma):
-        return f"{found.name:26} not determined by this flight; left at its default"
+        return f"{found.name:26} not determined by this flight; left as it was"
     return f"{found.name:26} {found.value * factor:8.2f} +- {found.sigma * factor:.2f} {unit}"
 
 
@@ -52,5 +52,5 @@ def calibrate(
             "One detector's bias and noise. These are not applied to another.": found.detector,
         }
         lines = [*map(_line, found.values), *found.notes]
-        (folder / "params.yaml").write_text(parameters_text(lines, sections), "utf-8")
+        (folder / "params.yaml").write_text(parameters_text(out, lines, sections), "utf-8")
     print(*lines, f"Wrote {out / 'params.yaml'}", sep="\n")

@@ -30,6 +30,8 @@ def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[
 
 def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
     """The settings in the sections for our nodes. Files that they name are relative to this one."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the file, such as {path / 'params.yaml'}")
     tree = read_yaml(path)
     try:
         changes = _ours(tree, namespace)
@@ -85,14 +87,24 @@ def _ours(tree: dict[str, Any], namespace: str | None) -> dict[str, Any]:
     return {name: value for name, (value, _) in found.items()}
 
 
-def parameters_text(comments: Sequence[str], sections: Mapping[str, Mapping[str, Any]]) -> str:
-    """A parameter file, with each section under its title. Files get their full paths."""
+def _seen_from(folder: Path, file: Path) -> str:
+    """Within the working folder a path is relative, so that the whole of that can be moved."""
+    folder, file = folder.resolve(), file.parent.resolve() / file.name
+    together = all(x.is_relative_to(Path.cwd()) for x in (folder, file))
+    # With the dot, a file cannot be taken for a preset of the same name.
+    return re.sub(r"^(?!\.\./)", "./", os.path.relpath(file, folder)) if together else str(file)
+
+
+def parameters_text(
+    folder: Path, comments: Sequence[str], sections: Mapping[str, Mapping[str, Any]]
+) -> str:
+    """A parameter file for this folder, with each section under its title."""
     lines = [*(f"# {comment}" for comment in comments), "/**:", "  ros__parameters:"]
     for title, values in sections.items():
         lines += [f"    # {title}"] * bool(values)
         for name, value in values.items():
             if tagged(name, "path") and value.lower() not in _NOT_FILES:
-                value = str(Path(value).absolute())
+                value = _seen_from(folder, Path(value))
             # As a list's one item, a text is quoted only if it must be, and never folded.
             flow = yaml.safe_dump(
                 [value], default_flow_style=True, width=math.inf, allow_unicode=True
