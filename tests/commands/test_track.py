@@ -133,8 +133,9 @@ def test_results_are_not_overwritten_unless_asked(cli, tmp_path, video):
         fails="gone.onnx",
     )
     assert [x.read_text() for x in earlier.parent.iterdir()] == ["earlier"]
-    cli("track", video, "--out", tmp_path / "out", "--overwrite")
-    assert rows(earlier)
+    write(tmp_path / "out/tracks.mp4", "earlier")
+    said = cli("track", video, "--out", tmp_path / "out", "--overwrite")
+    assert rows(earlier) and "tracks.mp4 is left from an earlier run" in said.err
 
 
 def test_bad_input_gives_one_line_and_leaves_nothing(cli, tmp_path, video, camera):

@@ -83,6 +83,11 @@ def test_a_replay_finds_its_parameters_under_a_tilde(tmp_path, monkeypatch):
     assert "mean 'min_score'" in ros2(*REPLAY, f"bag:={SAMPLE}", "params:=~/lab.yaml", code=1)
 
 
+def test_a_ground_station_ends_at_once_where_its_parameter_file_is_missing():
+    station = ["launch", "uav_detect_launch", "ground_station.launch.py"]
+    assert "gone.yaml is not a file" in ros2(*station, "params:=gone.yaml", code=1)
+
+
 def test_ros2_run_gives_the_same_program():
     assert "ExecutionProvider" in ros2("run", "uav_detect_py", "uav-detect", "doctor")
 

@@ -195,6 +195,9 @@ def stack(context: LaunchContext, given: dict[str, str]) -> list[Action]:
         raise RuntimeError(
             "3D needs the target's size: pass airframe:=PRESET|FILE, or params:=FILE that sets it"
         )
+    # A node can be given any other setting again once it runs, but not this one.
+    if given["params"] and not Path(given["params"]).is_file():
+        raise RuntimeError(f"params:={given['params']} is not a file")
     if given["vicon"] in ("udp", "datastream") and not (given["vicon_address"] or given["params"]):
         raise RuntimeError(
             f"vicon:={given['vicon']} needs vicon_address:=HOST[:PORT], the address of "

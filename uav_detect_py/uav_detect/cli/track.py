@@ -78,7 +78,10 @@ def track(
 ) -> None:
     """Follow drones through a recording, in 3D where there is a calibration. Writes tracks.csv."""
     names = [TRACKS, _VIDEO] if video else [TRACKS]
-    with open_source(source, topic, fps) as opened, results(out, names, overwrite) as folder:
+    with (
+        open_source(source, topic, fps) as opened,
+        results(out, names, overwrite, [_VIDEO]) as folder,
+    ):
         shots = offline.trimmed(
             _until_interrupted(opened.shots) if opened.live else opened.shots, start, end
         )
@@ -88,6 +91,8 @@ def track(
         if wanted or (lenses.calibration and any(lenses.calibration.k)):
             rig = opened.bag.rig(settings) if opened.bag and settings.world_frame else None
             found = offline.located(found, lenses, settings, rig)
+        else:
+            console.print("Boxes only: for x, y and z, pass --camera FILE and --airframe NAME.")
         if video:
             found = _filmed(found, folder / _VIDEO, opened.fps)
         summary = write_tracks(folder, offline.smoothed(found) if smooth else found)

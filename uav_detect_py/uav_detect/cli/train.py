@@ -153,13 +153,21 @@ def train(
     workers = max(cores - 1 if gpu else cores // 2, 1)
     torch.set_num_threads(max(cores - workers, 1))
     console.print(
-        f"{len(pictures)} pictures to train on, {len(training.cutouts)} drones cut out of them, "
-        f"and {len(unseen)} pictures to validate on; using the {'GPU' if gpu else 'CPU'}"
+        f"{len(pictures)} pictures and parts of them to train on, {len(training.cutouts)} drones "
+        f"cut out of them, and {len(unseen)} to validate on; using the {'GPU' if gpu else 'CPU'}"
     )
+    if not training.cutouts and any(y.appearance for x in pictures for y in x.labels):
+        console.print(
+            "warning: the drone could not be cut out, so it will be learnt only before these "
+            "backgrounds; label a flight before a plain wall too"
+        )
 
     checkpoint = out / "checkpoint.pt"
-    if checkpoint.exists():
-        console.print(f"resuming from {checkpoint}")
+    console.print(
+        f"resuming from {checkpoint}"
+        if checkpoint.exists()
+        else f"If this is stopped once {checkpoint} exists, the same command takes it up there."
+    )
     names = " ".join(path.resolve().name for path in data)
     recipe = (
         f"{names}: {len(pictures)} pictures, {minutes:g} minutes from "

@@ -1,6 +1,7 @@
 """Writing results so that none is ever half written or silently overwritten."""
 
 import errno
+import logging
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from uav_detect.errors import InputError
 
+_log = logging.getLogger("uav_detect")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -80,8 +82,13 @@ def _ending_in_order() -> Iterator[None]:
 
 
 @contextmanager
-def results(out: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path]:
-    """A folder to write `names` into. They move to `out` together, and only if all went well."""
+def results(
+    out: Path, names: Sequence[str], overwrite: bool, others: Sequence[str] = ()
+) -> Iterator[Path]:
+    """A folder to write `names` into. They move to `out` together, and only if all went well.
+
+    `others` are what the same command writes with other options.
+    """
     refuse_overwrite(out, names, overwrite)
     created = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
@@ -89,8 +96,11 @@ def results(out: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path]:
         with _ending_in_order(), TemporaryDirectory(prefix=".partial-", dir=out) as folder:
             drafts = Path(folder)
             yield drafts
-            refuse_overwrite(out, [draft.name for draft in drafts.iterdir()], overwrite)
+            written = [draft.name for draft in drafts.iterdir()]
+            refuse_overwrite(out, written, overwrite)
             _move_in(drafts, out)
+        for name in (x for x in (*names, *others) if x not in written and (out / x).exists()):
+            _log.warning("%s is left from an earlier run, and is not of this one", out / name)
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise

@@ -11,6 +11,7 @@ import cv2
 from uav_detect.errors import InputError
 from uav_detect.frame import Image, Window, size_of
 from uav_detect.io.sources import PICTURE_SUFFIXES, read_picture
+from uav_detect.io.storage.layout import is_bag
 from uav_detect.learn.annotations import Annotated, read_annotations
 from uav_detect.learn.clips import holds_clips, read_clips
 from uav_detect.learn.pictures import Label, Picture, patches
@@ -78,6 +79,8 @@ def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, lis
 def _read(root: Path, classes: Sequence[str]) -> list[tuple[str, bool, list[Picture]]]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
+    if is_bag(root):
+        raise InputError(f"{root} is a bag; make a data set of it with `uav-detect label`")
     clips = ((name, False, pictures) for name, pictures in read_clips(root, _skip) if pictures)
     with Shelf() as shelf:
         return [

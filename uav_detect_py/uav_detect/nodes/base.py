@@ -149,7 +149,7 @@ class Stage(LifecycleNode):
             undo()
             expected = isinstance(error, InputError | OSError)
             self._failure = " ".join(str(error).split()) if expected else traceback.format_exc()
-            self.get_logger().error(f"cannot become {state}: {self._failure}")
+            self.get_logger().error(f"{self._failure}; so this node stays {self._state}")
             return TransitionCallbackReturn.FAILURE
         self._state, self._failure, self._busy_at = state, "", time.monotonic()
         return TransitionCallbackReturn.SUCCESS

@@ -51,6 +51,7 @@ class Detector(Stage):
             self._windows = self.create_client(GetWindows, f"{component}/get_windows")
             self.active.callback(self.destroy_client, self._windows)
         self._worker = Worker(partial(self.guarded, self._process), self.health)
+        self.active.callback(self._account)
         self.active.callback(self._worker.stop)
         if component:
             self._input = self.inlet(
@@ -60,6 +61,14 @@ class Detector(Stage):
             topic = self.resolve_topic_name("image")
             self._input = self.inlet(
                 [topic, f"{topic}/compressed"], [Image, CompressedImage], self._take, 10
+            )
+
+    def _account(self) -> None:
+        """The evaluator cannot know of frames that never reached it."""
+        if dropped := self.health.dropped:
+            self.get_logger().warning(
+                f"dropped {dropped} of {dropped + self.health.processed} frames, which came too "
+                "fast or out of order; no error or capture rate counts those"
             )
 
     def settings_changed(self, settings: Settings) -> None:
