@@ -8,7 +8,10 @@ import pytest
 
 from samples import write
 from uav_detect.errors import InputError
+from uav_detect.learn.cutouts import cutouts
 from uav_detect.learn.datasets import split_photos, split_recordings
+from uav_detect.learn.pictures import Label, Picture
+from uav_detect.records import Appearance, Box
 
 VOC = """<annotation><filename>gone/{}.jpg</filename><object><name>UAV</name>
 <bndbox><xmin>20</xmin><ymin>10</ymin><xmax>60</xmax><ymax>30</ymax></bndbox></object></annotation>"""
@@ -130,3 +133,18 @@ def test_among_several_classes_the_drones_must_be_known(tmp_path):
     with pytest.raises(InputError, match="gull, mine; name the drone's with --class"):
         split_recordings([tmp_path])
     assert [x.drone for x in split_recordings([tmp_path], ["mine"])[0][0].labels] == [False, True]
+
+
+def drawn_drone(span):
+    """A dark bar that fills this share of its box's width, before a plain wall."""
+    image, reach = np.full((90, 160, 3), 200, np.uint8), round(50 * span)
+    image[35:55, 80 - reach : 80 + reach] = 30
+    look = Appearance(80, 45, 100, 0, -1, 0, 0)
+    return Picture(image, (Label(Box(29.5, 34.5, 100, 20), look),))
+
+
+@pytest.mark.parametrize(
+    ("spans", "count"), [([1] * 12 + [0.75] * 3, 12), ([0.75] * 12, 12), ([1] * 2 + [0.3] * 12, 0)]
+)
+def test_drones_are_cut_out_where_enough_are_as_whole_as_they_get(spans, count):
+    assert len(cutouts([drawn_drone(span) for span in spans])) == count

@@ -11,6 +11,9 @@ from uav_detect.records import Array, Box
 
 _SMALLEST = 40
 _MOST_TRIED = 900
+_FEWEST = 10
+"""Fewer would be learnt by heart, and are likely to be flukes."""
+_LEAST_SPAN = 0.6
 _MOST_CONFUSED = 0.12
 """The share of its surroundings that may have the drone's colours."""
 
@@ -24,8 +27,8 @@ def _confusion(image: Image, drone: Array, around: Array) -> float:
     return float(np.minimum(first, second).sum())
 
 
-def _cutout(picture: Picture, label: Label) -> Picture | None:
-    """None unless the drone stands clear of its background from end to end."""
+def _cutout(picture: Picture, label: Label) -> tuple[Picture, float] | None:
+    """With the share of its box's width that it spans. None unless it stands clear."""
     margin = 0.08 * label.box.size
     left, top, width, height = map(
         round, Box.around(*label.box.centre, *np.add(label.box[2:], 2 * margin))
@@ -45,7 +48,7 @@ def _cutout(picture: Picture, label: Label) -> Picture | None:
     )
     drone = mask == cv2.GC_PR_FGD
     found = Box(*cv2.boundingRect(drone.astype(np.uint8)))
-    whole = found.width > 0.95 * box.width and found.height > 0.7 * box.height
+    whole = found.width > _LEAST_SPAN * box.width and found.height > 0.7 * box.height
     if not whole or _confusion(image, drone, around) > _MOST_CONFUSED:
         return None
     # The rim is a blend with the old background, so it takes its colour from further in.
@@ -54,7 +57,8 @@ def _cutout(picture: Picture, label: Label) -> Picture | None:
     spread = cv2.GaussianBlur(np.dstack([image * weight, weight]), (5, 5), 1.0)
     colours = np.where(core[..., None], image, spread[..., :3] / (spread[..., 3:] + 1e-6))
     opacity = cv2.GaussianBlur(drone.astype(np.float32), (3, 3), 0.55)[..., None]
-    return Picture(np.dstack([colours * opacity, 255 * opacity]).astype(np.uint8), (label,))
+    pixels = np.dstack([colours * opacity, 255 * opacity]).astype(np.uint8)
+    return Picture(pixels, (label,)), found.width / box.width
 
 
 def cutouts(pictures: Sequence[Picture]) -> list[Picture]:
@@ -66,4 +70,8 @@ def cutouts(pictures: Sequence[Picture]) -> list[Picture]:
         if label.appearance and _SMALLEST <= label.box.size <= 170
     ]
     tried = drones[:: len(drones) // _MOST_TRIED + 1]
-    return [sprite for picture, label in tried if (sprite := _cutout(picture, label))]
+    found = [x for picture, label in tried if (x := _cutout(picture, label))]
+    # Guards span the whole box, but spinning propellers are too faint to be cut out.
+    usual = min(float(np.quantile([span for _, span in found] or [1], 0.7)), 1)
+    whole = [sprite for sprite, span in found if span > 0.95 * usual]
+    return whole if len(whole) >= _FEWEST else []
