@@ -105,7 +105,7 @@ def _against(causes: dict[str, Array], errors_cm: Array) -> Figure:
             panel.plot([np.median(cause[x]) for x in shares], values, ".-", label=name)
         panel.set_xlabel(label)
     row[0].set(ylabel="RMS error (cm)", ylim=(0, None))
-    row[0].legend()
+    row[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
