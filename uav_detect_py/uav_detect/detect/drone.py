@@ -85,7 +85,7 @@ class DroneModel:
         return sorted(found, key=_promise, reverse=True)
 
     def _look(self, windows: Sequence[Window], images: Sequence[Image]) -> list[Observation]:
-        batch = np.stack([crops.levelled(image) for image in images])
+        batch = np.array([crops.levelled(image) for image in images])
         rows = self._sessions["follow"].run(batch)[0].reshape(len(batch), -1).tolist()
         return [crops.read_answer(row, window) for row, window in zip(rows, windows, strict=True)]
 

@@ -50,9 +50,8 @@ def peaks(answer: Array, window: Window, least_score: float) -> list[Observation
         return []
     zoom = CELL * window.width / window.out_width
     found = []
-    for row, column in np.argwhere(
-        (heat >= least) & (heat == cv2.dilate(heat, _NEIGHBOURS))
-    ).tolist():
+    rows, columns = ((heat >= least) & (heat == cv2.dilate(heat, _NEIGHBOURS))).nonzero()
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
         evidence, dx, dy, log_width, log_height = answer[:, row, column].tolist()
         x, y = window.to_source((column + dx + 0.5) * CELL - 0.5, (row + dy + 0.5) * CELL - 0.5)
         box = Box.around(

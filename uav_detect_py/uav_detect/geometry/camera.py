@@ -12,7 +12,7 @@ from uav_detect.records import Array
 
 _COEFFICIENTS = {"plumb_bob": (0, 4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 _UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
-_ORIGIN = np.zeros(3)
+_ORIGIN, _UNTURNED = np.zeros(3), np.eye(3)
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Camera:
             )
         else:
             flat = cv2.undistortPointsIter(
-                pixels, self.matrix, self._coefficients, np.eye(3), np.eye(3), _UNTIL
+                pixels, self.matrix, self._coefficients, _UNTURNED, _UNTURNED, _UNTIL
             )
-        rays = np.ones((len(flat), 3))
-        rays[:, :2] = flat[:, 0]
-        rays /= np.sqrt(np.einsum("ij,ij->i", rays, rays))[:, None]
+        rays = np.empty((len(flat), 3))
+        rays[:, :2], rays[:, 2] = flat[:, 0], 1
+        rays /= np.sqrt((rays * rays).sum(axis=1, keepdims=True))
         return rays @ np.reshape(self.rectification, (3, 3)) if self.rectification else rays
 
     def project(self, points: Array) -> Array:

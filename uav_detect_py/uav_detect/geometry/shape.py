@@ -10,7 +10,7 @@ from uav_detect.geometry import outline
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Camera
 from uav_detect.geometry.fix import Fix
-from uav_detect.geometry.view import view_from_body, view_through
+from uav_detect.geometry.view import normal_to, view_from_body, view_through
 from uav_detect.records import Appearance, Array, Box, Observation
 
 _EDGE_MARGIN_PX = 1.6
@@ -31,12 +31,19 @@ _WHITE_SHARE = 0.5
 """Of a network's error, the part that changes from one frame to the next."""
 _NETWORK_WHITE, _PER_DOUBT = np.array([1.0, 1.0, 3.0]), 10.0
 """A network's error in range lasts for some frames, so the filter must weigh each one less."""
+_EYE = np.eye(3)
 
 # Two points on each edge, clockwise from the left, as shares of the box.
-_EDGE_POINTS = np.array(
-    [(0, 0.85), (0, 0.15), (0.15, 0), (0.85, 0), (1, 0.15), (1, 0.85), (0.85, 1), (0.15, 1)]
+_EDGE_POINTS = (
+    (0, 0.85),
+    (0, 0.15),
+    (0.15, 0),
+    (0.85, 0),
+    (1, 0.15),
+    (1, 0.85),
+    (0.85, 1),
+    (0.15, 1),
 )
-_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
 @dataclass
@@ -65,16 +72,12 @@ def edge_planes(observation: Observation, camera: Camera) -> tuple[Array, Array,
     """The inward normals of the box's edges in the view frame, that frame, and a pixel's angle."""
     box, look = observation.box, observation.appearance
     x, y = (look.x, look.y) if look else box.centre
-    pixels = np.empty((10, 2))
-    pixels[:8] = _EDGE_POINTS * (max(box.width, 1), max(box.height, 1)) + (box.left, box.top)
-    pixels[8:] = (x, y), (x + 1, y)
-    rays = camera.rays(pixels)
-    camera_from_view, pixel_angle = view_through(rays[8], rays[9])
-    in_view = rays[:8] @ camera_from_view
-    first, second = in_view[0::2], in_view[1::2]
-    normals = first[:, _NEXT] * second[:, _LAST] - first[:, _LAST] * second[:, _NEXT]
-    normals /= np.sqrt((normals * normals).sum(axis=1))[:, None]
-    return normals, camera_from_view, pixel_angle
+    width, height = max(box.width, 1), max(box.height, 1)
+    pixels = [(box.left + u * width, box.top + v * height) for u, v in _EDGE_POINTS]
+    *rays, centre, beside = camera.rays(np.array([*pixels, (x, y), (x + 1, y)])).tolist()
+    camera_from_view, pixel_angle = view_through(centre, beside)
+    normals = np.array(list(map(normal_to, rays[0::2], rays[1::2])))
+    return normals @ camera_from_view, camera_from_view, pixel_angle
 
 
 class _Edges(NamedTuple):
@@ -90,8 +93,10 @@ class _Edges(NamedTuple):
 
 
 def _edges(normals: Array, reach: Array, sigmas: Array, cut: list[bool]) -> _Edges:
-    spans = reach.mean(axis=1).reshape(2, 2).sum(axis=0)
-    by_width, by_height = (spans / (normals[:2, 2] + normals[2:, 2])).tolist()
+    sums, slopes, count = reach.sum(axis=1).tolist(), normals[:, 2].tolist(), reach.shape[1]
+    by_width, by_height = (
+        (sums[at] + sums[at + 2]) / count / (slopes[at] + slopes[at + 2]) for at in (0, 1)
+    )
     return _Edges(normals, reach, sigmas, cut, by_width, by_height)
 
 
@@ -134,7 +139,7 @@ def _with_scale(
         # Both come from one network's view of one crop, so they are no surer together than apart.
         sigma = min(sigma, outline_sigma)
     across = look.centre_sigma * pixel_angle
-    noise = np.diag(np.square([across, across, sigma])) * distance**2
+    noise = _EYE * [(x * distance) ** 2 for x in (across, across, sigma)]
     return outline.OutlineFit(np.array([0.0, 0.0, distance]), 0 * noise, noise, found.weights)
 
 
@@ -150,7 +155,8 @@ def shape(
     box, look = observation.box, observation.appearance
     normals, camera_from_view, pixel_angle = edge_planes(observation, camera)
     (up_x, up_y, up_z), cut = (up @ camera_from_view).tolist(), _cut_edges(box, camera)
-    if not (pixel_angle > 0 and min(normals[:2, 2] + normals[2:, 2]) > 0):
+    left, top, right, bottom = normals[:, 2].tolist()
+    if not (pixel_angle > 0 and left + right > 0 and top + bottom > 0):
         return None
 
     if look:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 _STILL_THERE = 0.06
 """A crop's score below which its box is not used."""
 _WORTH_FOLLOWING = 0.2
-_PLAIN = 0.3
-"""While every drone is in its crop, weaker proposals are left alone, unless they are specks."""
+_PLAIN = 0.5
+"""While every drone is in its crop, weaker proposals are left alone."""
 _SPECK_PX = 16
 """A speck's score flickers, so it always gets another look."""
 _CANDIDATES = 4
@@ -80,8 +80,7 @@ class WindowTracker:
         proposals = (
             x
             for x in model.propose(tiles, images[len(windows) :], hints=eager)
-            if (eager or x.score >= _PLAIN or x.box.size < _SPECK_PX)
-            and (missed or not self._dismissals.covers(x, now))
+            if (eager or x.score >= _PLAIN) and (missed or not self._dismissals.covers(x, now))
         )
         self._adopt(proposals, frame, most, eager)
         waiting = [x for x in self._tracks if x.seen_ns == now and x.wants_verdict]
