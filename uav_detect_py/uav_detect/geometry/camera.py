@@ -138,13 +138,13 @@ class Calibration:
         if min(size) <= 0:
             raise InputError(f"{self.source} gives no image size")
         if image_size and image_size != size:
-            turned = "they look rotated, so " * (image_size == size[::-1])
+            hint = "they look rotated, so " * (image_size == size[::-1])
             raise InputError(
                 f"{self.source} is for {size[0]}x{size[1]} but images are "
-                f"{image_size[0]}x{image_size[1]}; {turned}"
+                f"{image_size[0]}x{image_size[1]}; {hint}"
                 "pass the calibration for this resolution with --camera FILE or camera:=FILE"
             )
-        rotated = rectified and any(self.r) and not np.allclose(self.r, np.eye(3).ravel())
+        turned = rectified and any(self.r) and not np.allclose(self.r, np.eye(3).ravel())
         # Binned pixel 0 lies in the middle of the sensor pixels that it joins.
         cx, cy = (cx - left + 0.5) / bin_x - 0.5, (cy - top + 0.5) / bin_y - 0.5
         return Camera(
@@ -155,5 +155,5 @@ class Calibration:
             cy,
             distortion,
             model,
-            tuple(self.r) if rotated else (),
+            tuple(self.r) if turned else (),
         )
