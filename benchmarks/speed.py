@@ -106,7 +106,7 @@ def measure(peer: Peer, flights: dict[str, Path], device: str) -> None:
             times = race.run(f"720p flight, {name}", there_and_back(decoded(bag)))
         frames = decoded(bag, 15)
         race.run("The same, all searched every time", frames, tracker="none")
-        race.run("The same, from 12 px up", frames, tracker="none", min_size=12)
+        race.run("From 12 px up, 2 targets", frames, tracker="none", min_size=12, max_targets=2)
         for name in ("V_DRONE_103", "V_DRONE_106", "V_BIRD_016"):
             race.run(f"Real, {name}", decoded(data() / "halmstad" / name / "video.mp4", 100))
         for name, size in SIZES.items():
