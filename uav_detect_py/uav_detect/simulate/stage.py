@@ -38,7 +38,7 @@ def procedural_backdrop(rng: Generator, kind: str) -> Image:
 def _coarse_grid(width: float, height: float) -> Array:
     """Pixels [rows, columns, 2] that, enlarged, cover this size and `_COARSE` more all round."""
     steps = (np.arange(math.ceil(side / _COARSE) + 2) for side in (width, height))
-    return (np.stack(np.meshgrid(*steps), axis=-1) - 0.5) * _COARSE - 0.5
+    return np.asarray((np.stack(np.meshgrid(*steps), axis=-1) - 0.5) * _COARSE - 0.5)
 
 
 class Stage:
