@@ -138,10 +138,10 @@ def test_parameters_are_described_bounded_and_taken_from_a_file(graph, tmp_path)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_a_node_cleanly(graph, program, number):
+def test_a_signal_ends_a_node_cleanly_however_often_it_comes(graph, program, number):
     process = program("detector")
     graph.until(lambda: "waiting" in (graph.status("detector") or {}).get("message", ""))
-    process.send_signal(number)
+    graph.until(lambda: process.send_signal(number) or process.poll() is not None)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
 
 

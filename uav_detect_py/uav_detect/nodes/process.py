@@ -11,11 +11,13 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
 
 def run(make: Callable[[], Node]) -> None:
     """Exits with the node's `exit_code`, if it ever sets one."""
     stops: list[Any] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOPS:
         signal.signal(number, lambda number, _: stops.append(number))
     # rclpy's own handlers would close the context before the nodes could say their last.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -31,4 +33,7 @@ def run(make: Callable[[], Node]) -> None:
         node.destroy_node()
         executor.shutdown()
         rclpy.try_shutdown()
+    # ros2 launch may repeat a Ctrl-C, and Python drops our handlers while it exits.
+    for number in _STOPS:
+        signal.signal(number, signal.SIG_IGN)
     sys.exit(getattr(node, "exit_code", None) or 0)
