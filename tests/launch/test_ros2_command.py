@@ -1,6 +1,5 @@
 """What a user types, start to finish."""
 
-import re
 import subprocess
 from collections import Counter
 from contextlib import closing
@@ -99,4 +98,4 @@ def test_the_components_gtests_pass():
         text=True,
         timeout=240,
     )
-    assert done.returncode == 0 and re.search(r"PASSED +\] [1-9]", done.stdout), done.stdout
+    assert done.returncode == 0 and "[  PASSED  ] 10 tests" in done.stdout, done.stdout
