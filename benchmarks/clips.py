@@ -1,4 +1,4 @@
-"""Frames for timing, none of which was used for tuning."""
+"""Frames for timing, none of which the model was trained on."""
 
 import itertools
 import tempfile

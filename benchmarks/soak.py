@@ -5,7 +5,6 @@ import statistics
 import time
 from contextlib import closing
 from pathlib import Path
-from pydoc import locate
 
 from uav_detect_interfaces.msg import ErrorStatistics, TargetArray
 
@@ -13,6 +12,7 @@ from inputs import row
 from station import ROLES, Driver, station, usage
 from uav_detect.io import messages
 from uav_detect.io.bags import Bag
+from uav_detect.io.wire import message_class
 from uav_detect.nodes.base import DEPTH, LATCHED
 from uav_detect.nodes.readiness import Readiness
 from uav_detect.settings import Settings
@@ -26,7 +26,7 @@ class Player:
             driver.load(ROLES, [f"image:={image}", f"camera_info:={topics[1]}"], airframe=airframe)
             outlets = {
                 x: driver.create_publisher(
-                    locate(bag.types[x].replace("/", ".")), x, LATCHED if "static" in x else DEPTH
+                    message_class(bag.types[x]), x, LATCHED if "static" in x else DEPTH
                 )
                 for x in topics
             }

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import closing, contextmanager
-from pydoc import locate
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -17,6 +16,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 from samples import CAMERA, EPOCH_NS
 from uav_detect.io import ros_messages
 from uav_detect.io.bags import Bag
+from uav_detect.io.wire import message_class
 from uav_detect.nodes.base import LATCHED
 
 PATIENCE_S = 90
@@ -117,7 +117,7 @@ class Graph:
     def replay(self, path, nodes, answers):
         """A bag's messages, each image after the last was answered, so none is dropped."""
         with closing(Bag(path)) as bag:
-            kinds = {topic: locate(kind.replace("/", ".")) for topic, kind in bag.types.items()}
+            kinds = {topic: message_class(kind) for topic, kind in bag.types.items()}
             publishers = {
                 x: self.speak(kind, x, LATCHED if x == "/tf_static" else 2000)
                 for x, kind in kinds.items()

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from pydoc import locate
 
 import rclpy
 from ament_index_python.packages import get_package_prefix
@@ -20,6 +19,7 @@ from uav_detect_interfaces.msg import ErrorStatistics
 
 from uav_detect.errors import InputError
 from uav_detect.io.bags import Bag
+from uav_detect.io.wire import message_class
 from uav_detect.nodes.base import DEPTH, LATCHED
 from uav_detect.nodes.readiness import Readiness
 from uav_detect.settings import Settings
@@ -59,7 +59,7 @@ def spin_until(node: Node, done: Callable[[], object], patience_s: float) -> boo
 def play(node: Node, bag: Bag, image: str, topics: list[str], poses: list[str]) -> None:
     publishers = {
         topic: node.create_publisher(
-            locate(bag.types[topic].replace("/", ".")),
+            message_class(bag.types[topic]),
             topic,
             LATCHED if topic == "/tf_static" else DEPTH,
         )

@@ -30,7 +30,7 @@ def view_from_body(up_x: float, up_y: float, up_z: float, yaw: float) -> Array:
 
 
 def normal_to(first: Sequence[float], second: Sequence[float]) -> list[float]:
-    """The unit cross product. For one pair, NumPy takes ten times as long."""
+    """The unit cross product. For one pair, NumPy is much slower."""
     (a, b, c), (u, v, w) = first, second
     x, y, z = b * w - c * v, c * u - a * w, a * v - b * u
     length = math.hypot(x, y, z) or math.nan

@@ -114,13 +114,14 @@ class Stage(LifecycleNode):
             self.destroy_timer, self.create_timer(period_s, act, clock=self._steady)
         )
 
-    def guarded(self, act: Callable[..., None], *arguments: Any) -> None:
-        """One bad message is counted and reported, and the next is taken as usual."""
+    def guarded(self, act: Callable[..., Any], *arguments: Any) -> Any:
+        """One bad message is counted and reported, and gives None. The next is taken as usual."""
         try:
-            act(*arguments)
+            return act(*arguments)
         except Exception as error:
             self.health.malformed += 1
             self.complain(str(error) if isinstance(error, InputError) else traceback.format_exc())
+            return None
 
     def complain(self, text: str) -> None:
         if self.health.complain(text):

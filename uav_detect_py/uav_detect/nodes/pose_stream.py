@@ -32,16 +32,14 @@ class PoseStream:
         return self._stream.awaited()
 
     def refresh(self) -> None:
-        self._drained = False
         for _ in range(_MOST_AT_ONCE):
-            self._node.guarded(self._pass_on)
-            if self._drained:
+            if self._node.guarded(self._pass_on) is False:
                 return
 
-    def _pass_on(self) -> None:
+    def _pass_on(self) -> bool:
+        """False once no frame is waiting."""
         if (frame := self._stream.read()) is None:
-            self._drained = True
-            return
+            return False
         # Zero, unless the node is on simulated time.
         ahead_ns = self._node.now_ns() - time.time_ns() if self._simulated else 0
         frame = [x._replace(stamp_ns=max(x.stamp_ns + ahead_ns, 0), world=WORLD) for x in frame]
@@ -50,6 +48,7 @@ class PoseStream:
             if (publisher := self._publisher(reading.body)).get_subscription_count():
                 header = ros_messages.header(reading.stamp_ns, WORLD)
                 publisher.publish(ros_messages.transform(header, reading.body, reading.pose))
+        return True
 
     @property
     def _simulated(self) -> bool:

@@ -23,7 +23,7 @@ _WORTH_FOLLOWING = 0.2
 _PLAIN = 0.5
 """While every drone is in its crop, weaker proposals are left alone."""
 _SPECK_PX = 16
-"""A speck's score flickers, so it always gets another look."""
+"""A speck's score flickers, so it is never dismissed."""
 _CANDIDATES = 4
 """Unreported tracks that are followed, and proposals that are examined in one frame."""
 

@@ -1,4 +1,4 @@
-"""DETR and YOLOS: each query's logits share one softmax, whose last class is "no object"."""
+"""DETR: each query's logits share one softmax, whose last class is "no object"."""
 
 from dataclasses import replace
 
