@@ -1,11 +1,13 @@
 # Uses the ROS 2 that is sourced, or else ROS 2 from PyPI inside .venv.
-PYTHON ?= python3
 ROS := $(shell tools/ros_kind.sh)
+WANTED := $(file < .python-version)
+PYTHON ?= $(or $(shell tools/find_python.sh),$(error Python $(WANTED) is needed. Get it with \
+	`uv python install $(WANTED)` or `apt install python$(WANTED)-venv python$(WANTED)-dev`, or give PYTHON=FILE))
 IN_WORKSPACE := tools/in_workspace.sh
 PIP := env -u PYTHONPATH .venv/bin/python -m pip --disable-pip-version-check
-TORCH := torch==2.14.1 torchvision==0.29.1
+TORCH := torch==2.16.0 torchvision==0.29.2
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
-LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+LOCK := uv pip compile --quiet --universal --upgrade --python-version 3.12 --no-header --no-annotate \
 	--extra simulate --extra study uav_detect_py/setup.py requirements/tools.in
 
 .PHONY: demo test bench lint build setup extras lock clean
@@ -37,10 +39,9 @@ build: setup
 
 setup: .venv/.$(ROS)
 
-.venv/.$(ROS): requirements/$(ROS).txt uav_detect_py/setup.py
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=...")'
-	test -f $@ || rm -rf .venv build install
-	$(PYTHON) -m venv $(if $(filter sourced,$(ROS)),--system-site-packages) .venv
+.venv/.$(ROS): requirements/$(ROS).txt uav_detect_py/setup.py .python-version
+	test -f $@ && test "$$(.venv/bin/python -V)" = "$$($(PYTHON) -V)" || rm -rf .venv build install
+	$(PYTHON) -m venv $(if $(filter wheels,$(ROS)),,--system-site-packages) .venv
 	touch .venv/COLCON_IGNORE
 	$(PIP) install --quiet --no-deps -r requirements/$(ROS).txt
 	$(PIP) install --quiet --no-deps --no-build-isolation --editable uav_detect_py
@@ -57,7 +58,8 @@ extras: .venv/.extras
 
 lock:
 	$(LOCK) requirements/wheels.in --output-file requirements/wheels.txt
-	$(LOCK) requirements/sourced.in --output-file requirements/sourced.txt
+	$(LOCK) requirements/jazzy.in --output-file requirements/jazzy.txt
+	$(LOCK) --output-file requirements/sourced.txt
 
 clean:
 	rm -rf .venv build install log

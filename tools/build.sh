@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the workspace with colcon. The argument is `wheels` or `sourced`.
+# Builds the workspace with colcon. The argument is what ros_kind.sh prints.
 set -e
 cd "$(dirname "$0")/.."
 paths=(uav_detect_*)

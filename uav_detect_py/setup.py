@@ -3,7 +3,10 @@ from setuptools import find_packages, setup
 PACKAGE = "uav_detect_py"
 # onnxruntime and onnxruntime-gpu overwrite each other, so each platform gets exactly one.
 GPU_PLATFORM = 'sys_platform == "linux" and platform_machine == "x86_64"'
-OTHER_PLATFORM = 'sys_platform != "linux" or platform_machine != "x86_64"'
+# A Jetson gets neither, so that it keeps NVIDIA's own build.
+CPU_PLATFORM = (
+    '(sys_platform != "linux" or platform_machine != "x86_64") and "tegra" not in platform_release'
+)
 SIMULATE = ["moderngl>=5.10", "pycollada>=0.8", "trimesh>=4.6"]
 NODES = ("container", "detector", "evaluator", "follower", "geometry", "replay_control", "vicon")
 
@@ -12,7 +15,7 @@ setup(
     version="0.1.0",
     description="Finds a drone in one camera and says where it is in metres.",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.12",
     packages=find_packages(include=["uav_detect*"]),
     package_data={
         "uav_detect": ["py.typed"],
@@ -24,14 +27,17 @@ setup(
         (f"share/{PACKAGE}", ["package.xml"]),
     ],
     install_requires=[
+        'backports.zstd>=1.0; python_version < "3.14"',
         "jinja2>=3.1",
+        "lz4>=4.3.3",
         "matplotlib>=3.8",
         "ml-dtypes!=0.7.0",  # onnx imports it, and that release takes 0.7 s to load.
         "numpy>=1.26",
         "onnx>=1.17,!=1.19.0",
         f"onnxruntime-gpu>=1.22; {GPU_PLATFORM}",
-        f"onnxruntime>=1.22; {OTHER_PLATFORM}",
-        "opencv-contrib-python-headless>=4.10,<5",
+        f"onnxruntime>=1.22; {CPU_PLATFORM}",
+        "opencv-contrib-python-headless>=4.10",
+        "protobuf>=4.25.1",
         "pydantic>=2.8",
         "pyyaml>=6",
         "rich>=13",
