@@ -13,6 +13,9 @@ from uav_detect.records import Array
 _COEFFICIENTS = {"plumb_bob": (0, 4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 _UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
 _ORIGIN, _UNTURNED = np.zeros(3), np.eye(3)
+# Five iterations, the default, are too few for a wide lens. OpenCV 4, which Jazzy's NumPy holds us
+# to, takes other criteria only under this second name.
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ class Camera:
                 pixels, self.matrix, self._coefficients, criteria=_UNTIL
             )
         else:
-            flat = cv2.undistortPointsIter(
-                pixels, self.matrix, self._coefficients, _UNTURNED, _UNTURNED, _UNTIL
+            flat = _undistort(
+                pixels, self.matrix, self._coefficients, R=_UNTURNED, P=_UNTURNED, criteria=_UNTIL
             )
         rays = np.empty((len(flat), 3))
         rays[:, :2], rays[:, 2] = flat[:, 0], 1
