@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uav_detect.records import Box
 
-Image: TypeAlias = NDArray[Any]
+type Image = NDArray[Any]
 """Rows x columns x 3 bytes, in blue, green, red order."""
 
 OUTSIDE = (128, 128, 128)

@@ -1,11 +1,11 @@
 """The small values that cross folder borders."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 INSIDE_95 = 7.815
 """The squared Mahalanobis distance that holds 95 % of a normal error in three dimensions."""

@@ -53,7 +53,7 @@ Flight = Annotated[
 Smooth = Annotated[bool, typer.Option("--smooth", help="Let each position use later frames too.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same draws.", min=0)]
 
-_Command = Callable[..., None]
+type _Command = Callable[..., None]
 
 
 def _option(name: str, **details: Any) -> inspect.Parameter:

@@ -3,12 +3,10 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
-T = TypeVar("T")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -36,7 +34,7 @@ def bar(title: str, total: float | None) -> Iterator[Callable[[float], None]]:
         yield lambda done: progress.update(task, completed=done)
 
 
-def counted(items: Iterable[T], title: str, total: int | None) -> Iterator[T]:
+def counted[T](items: Iterable[T], title: str, total: int | None) -> Iterator[T]:
     with bar(title, total) as advance:
         for done, item in enumerate(items, 1):
             yield item

@@ -21,7 +21,7 @@ from uav_detect.io.tables import read_columns
 from uav_detect.records import Box
 from uav_detect.settings import Settings
 
-_Rows = dict[str, dict[str, Any]]
+type _Rows = dict[str, dict[str, Any]]
 _HEADS = {
     "mean": "mean",
     "sd": "sd of one",

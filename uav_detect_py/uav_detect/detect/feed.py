@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from uav_detect.errors import InputError
 from uav_detect.frame import Image, size_of
 from uav_detect.records import Array
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 """Width and height."""
 
 _LARGEST_SIDE = 8192

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from uav_detect.detect.feed import Feed, Placement
 from uav_detect.records import Array
 
-Outputs: TypeAlias = Mapping[str, Array]
+type Outputs = Mapping[str, Array]
 
 
 class Found(NamedTuple):

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import onnx
 import onnxruntime
@@ -17,7 +17,6 @@ from uav_detect.records import Array
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 _MOST_SHAPES = 64
-_Opened = TypeVar("_Opened")
 
 
 def read_onnx(path: Path) -> onnx.ModelProto:
@@ -47,7 +46,7 @@ def why_no_gpu() -> str | None:
     return f"the NVIDIA driver finds no usable GPU (CUDA error {status})" if status else None
 
 
-def on_device(device: str, open_on: Callable[[str], _Opened]) -> tuple[_Opened, str]:
+def on_device[T](device: str, open_on: Callable[[str], T]) -> tuple[T, str]:
     """Only `auto` may settle for the CPU. The text then says why, as the end of a sentence."""
     if device != "auto":
         return open_on(device), ""

@@ -61,7 +61,7 @@ class Stills(NamedTuple):
     note: str = ""
 
 
-Part = Table | Plot | Stills
+type Part = Table | Plot | Stills
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from uav_detect.offline import Result
 from uav_detect.records import Array, Box, Observation
 from uav_detect.settings import Settings
 
-Labels = Callable[[Result], Mapping[int, Box] | None]
+type Labels = Callable[[Result], Mapping[int, Box] | None]
 """A frame's true boxes by id, or None where they are not known."""
 
 

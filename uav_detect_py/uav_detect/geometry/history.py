@@ -12,7 +12,7 @@ from uav_detect.geometry import poses
 from uav_detect.records import Array
 from uav_detect.timeline import RESTART_NS
 
-Stamped = tuple[int, Sequence[float]]
+type Stamped = tuple[int, Sequence[float]]
 
 
 class PoseSeries:

@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -16,8 +15,6 @@ from uav_detect.learn.pictures import Label, Picture
 from uav_detect.learn.sprites import Sprites
 from uav_detect.simulate import backdrops
 from uav_detect.simulate.imaging import add_noise, overlay, smear
-
-T = TypeVar("T")
 
 _LEAST_CONTRAST = 16.0
 """A drone that differs from what it covers by fewer grey levels is not taught."""
@@ -43,7 +40,7 @@ class Scenes:
         for _ in range(3):
             self.renew()
 
-    def pick(self, items: Sequence[T]) -> T:
+    def pick[T](self, items: Sequence[T]) -> T:
         return items[int(self.rng.random() * len(items))]
 
     def chance(self, probability: float) -> bool:

@@ -5,7 +5,6 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -19,7 +18,6 @@ from uav_detect.learn.sprites import Sprites
 from uav_detect.learn.teacher import Teacher
 from uav_detect.simulate.mesh import Mesh
 
-T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
 
 
@@ -52,7 +50,7 @@ def _teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
     return Teacher(scenes, material.pictures, material.real_share)
 
 
-class _Deliveries(IterableDataset[T | InputError]):
+class _Deliveries[T](IterableDataset[T | InputError]):
     def __init__(
         self, deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int
     ) -> None:
@@ -80,7 +78,7 @@ def _unchanged(item: object) -> object:
     return item
 
 
-def deliveries(
+def deliveries[T](
     deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int, workers: int
 ) -> Iterator[T]:
     """Whatever `deal` yields, from each of some processes."""

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 
 from uav_detect.records import Array
 
-Point: TypeAlias = Sequence[float] | Array
+type Point = Sequence[float] | Array
 
 
 class Paint(IntEnum):

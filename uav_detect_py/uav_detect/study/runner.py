@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,10 +18,9 @@ from uav_detect.study.cells import Cell, Method
 from uav_detect.study.detections import Detections
 from uav_detect.study.store import Piece, Store, key_of
 
-T = TypeVar("T")
-Counter = Callable[[Iterable[T], str, int], Iterator[T]]
+type Counter[T] = Callable[[Iterable[T], str, int], Iterator[T]]
 """Shows progress through some items, given a title and their number."""
-_Job = tuple[Any, ...]
+type _Job = tuple[Any, ...]
 _OF_DETECTING = (*MODEL_SETTINGS, "min_score", "max_targets", "camera", "image_kind")
 _ALL = tuple(Settings.model_fields)
 

@@ -16,7 +16,7 @@ from uav_detect.records import Array
 from uav_detect.settings import tagged
 from uav_detect.study.cells import Cell
 
-Piece = dict[str, Array]
+type Piece = dict[str, Array]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -11,9 +11,8 @@ from uav_detect.evaluate.boxes import Match
 from uav_detect.evaluate.decision import Weights
 from uav_detect.io.text import read_yaml
 
-T = TypeVar("T")
 SHIPPED = "shipped"
-Some = Annotated[
+type Some[T] = Annotated[
     list[T], BeforeValidator(lambda x: x if isinstance(x, list) else [x]), Field(min_length=1)
 ]
 """One stands for a list of one."""

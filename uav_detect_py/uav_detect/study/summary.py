@@ -14,7 +14,7 @@ from uav_detect.evaluate.scoring import Score, time_metrics
 from uav_detect.study.cells import Method
 from uav_detect.study.runner import Findings, Outcome
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 
 
 def flattened(metrics: Figures, prefix: str = "") -> Figures:

@@ -9,8 +9,8 @@ from uav_detect.study.cells import Method
 from uav_detect.study.runner import Outcome
 from uav_detect.study.summary import Figures, over_takes, scores_of
 
-Rows = Mapping[Method, Figures]
-Names = Mapping[Method, str]
+type Rows = Mapping[Method, Figures]
+type Names = Mapping[Method, str]
 _OVER_TAKES = "Mean ± standard deviation over the takes."
 
 
