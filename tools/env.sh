@@ -11,4 +11,6 @@ if [ -f "$_root/install/local_setup.bash" ]; then
   # shellcheck disable=SC1091
   COLCON_PYTHON_EXECUTABLE="$_root/.venv/bin/python" source "$_root/install/local_setup.bash"
 fi
+# In front of colcon's copy, so that an edit needs no new build.
+export PYTHONPATH="$_root/uav_detect_py${PYTHONPATH:+:$PYTHONPATH}"
 unset _root
