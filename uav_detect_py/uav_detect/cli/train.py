@@ -90,7 +90,7 @@ def train(
     scratch: Annotated[bool, typer.Option("--scratch", help="Start from nothing.")] = False,
     backgrounds: Annotated[
         list[Path] | None,
-        typer.Option(help="Photos with no drone in them, to render onto.", metavar="DIR"),
+        typer.Option(help="Photos and videos with no drone, to render onto.", metavar="DIR"),
     ] = None,
     meshes: Annotated[
         list[Path] | None,
@@ -121,14 +121,16 @@ def train(
     if start and scratch:
         raise InputError(f"--scratch starts from nothing, and --from from {start}; give only one")
     refuse_overwrite(out, [_CASCADE] if arch == "c-lbp" else _RESULTS, overwrite)
+    # Asking CUDA itself would start it, and it does not survive the workers' fork.
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
     with options.needing_extra("train"):
         import torch
 
         from uav_detect.detect.drone_file import SHIPPED
         from uav_detect.learn import cascade, trainer
         from uav_detect.learn.curves import write_curves
-        from uav_detect.learn.cutouts import cutouts
-        from uav_detect.learn.datasets import split_photos, split_recordings
+        from uav_detect.learn.cutouts import cutouts, photographed
+        from uav_detect.learn.datasets import split_footage, split_photos, split_recordings
         from uav_detect.learn.supply import Material
         from uav_detect.simulate.mesh_files import read_meshes
 
@@ -139,9 +141,20 @@ def train(
     with console.status("Reading the data"):
         pictures, unseen = split_recordings(data, classes or [], not everything)
         photos, unseen_photos = split_photos(backgrounds or [])
-        airframes, varied = read_meshes(meshes or []), arch == "judge"
-        training = Material(pictures, photos, airframes, share, varied, cutouts(pictures))
-        validation = Material(unseen, unseen_photos, airframes, share, varied, cutouts(unseen[::8]))
+        footage, unseen_footage = split_footage(backgrounds or [])
+        airframes = read_meshes(meshes or [])
+        training = Material(
+            pictures, photos, airframes, share, cutouts(pictures), photographed(pictures), footage
+        )
+        validation = Material(
+            unseen,
+            unseen_photos,
+            airframes,
+            share,
+            cutouts(unseen[::8]),
+            photographed(unseen),
+            unseen_footage,
+        )
     if arch == "c-lbp":
         with console.status("Training"):
             made = cascade.train_cascade(training, out / "checkpoint", seed)

@@ -8,8 +8,10 @@ import numpy as np
 from uav_detect.frame import Image, Window
 from uav_detect.records import Appearance, Box, Observation
 
-FORMAT = "1"
+FORMAT = "2"
 """The version of this contract, kept in each model's metadata."""
+CHANNELS = 4
+"""Of the search and follow networks' inputs: blue, green, red, and what has changed."""
 
 CELL = 16
 """The search network answers once for each square of this many pixels."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from uav_detect.detect import crops
 from uav_detect.detect.drone_file import SHIPPED, digest_of, open_networks, read_drone_model
+from uav_detect.detect.motion.change import Change, with_change
 from uav_detect.detect.pyramid import levels, peaks
 from uav_detect.detect.session import on_device
 from uav_detect.detect.sifting import NEAR_PX, SURE, distinct, judged, unlike
@@ -64,38 +65,42 @@ class DroneModel:
         if cv2.getNumThreads() != settings.threads:
             cv2.setNumThreads(settings.threads)
         # The first run allocates, and on a GPU chooses kernels.
-        self._sessions["search"].run(np.zeros((1, 208, 336, 3), np.uint8))
+        self._sessions["search"].run(np.zeros((1, 208, 336, crops.CHANNELS), np.uint8))
         self._sessions["follow"].run(
-            np.zeros((1, crops.CROP_HEIGHT, crops.CROP_WIDTH, 3), np.uint8)
+            np.zeros((1, crops.CROP_HEIGHT, crops.CROP_WIDTH, crops.CHANNELS), np.uint8)
         )
 
     def describe(self) -> str:
         return f"{self.name} on {self.provider}{self._why_cpu}"
 
     def propose(
-        self, windows: Sequence[Window], tiles: Sequence[Image], hints: bool = False
+        self,
+        windows: Sequence[Window],
+        tiles: Sequence[Image],
+        change: Change | None,
+        hints: bool = False,
     ) -> list[Observation]:
         """Places that may hold a drone, the likeliest first."""
         found = []
         for window, tile in zip(windows, tiles, strict=True):
             least = _LEAST_HINT if hints and window.width > window.out_width else _LEAST_PROPOSAL
-            answer = self._sessions["search"].run(np.ascontiguousarray(tile)[None])[0][0]
+            answer = self._sessions["search"].run(with_change(tile, window, change)[None])[0][0]
             found += peaks(answer, window, least)
         found = [x for x in found if x.score >= _LEAST_PROPOSAL or x.box.size > NEAR_PX]
         return sorted(found, key=_promise, reverse=True)
 
-    def _look(self, windows: Sequence[Window], images: Sequence[Image]) -> list[Observation]:
-        batch = np.array([crops.levelled(image) for image in images])
+    def _look(self, windows: Sequence[Window], images: Sequence[Image], change: Change | None) -> list[Observation]:
+        batch = np.array([with_change(crops.levelled(image), window, change) for window, image in zip(windows, images, strict=True)])
         rows = self._sessions["follow"].run(batch)[0].reshape(len(batch), -1).tolist()
         return [crops.read_answer(row, window) for row, window in zip(rows, windows, strict=True)]
 
     def examine(
-        self, frame: Frame, windows: Sequence[Window], images: Sequence[Image] | None = None
+        self, frame: Frame, windows: Sequence[Window], change: Change | None, images: Sequence[Image] | None = None
     ) -> list[Observation]:
         """What each window holds. One that framed its drone badly is moved and read again."""
         if not windows:
             return []
-        seen = self._look(windows, frame.crop(windows) if images is None else images)
+        seen = self._look(windows, frame.crop(windows) if images is None else images, change)
         again = {
             index: crops.window_around(found.box)
             for index, (found, window) in enumerate(zip(seen, windows, strict=True))
@@ -103,7 +108,7 @@ class DroneModel:
         }
         if again:
             better = list(again.values())
-            for index, found in zip(again, self._look(better, frame.crop(better)), strict=True):
+            for index, found in zip(again, self._look(better, frame.crop(better), change), strict=True):
                 seen[index] = found
         return seen
 
@@ -118,7 +123,7 @@ class DroneModel:
         self, frame: Frame, proposals: Sequence[Observation]
     ) -> dict[Observation, Observation]:
         """What a close look finds in the frame, and the proposal that led to each."""
-        seen = self.examine(frame, [crops.window_around(x.box) for x in proposals])
+        seen = self.examine(frame, [crops.window_around(x.box) for x in proposals], None)
         return {x: origin for x, origin in zip(seen, proposals, strict=True) if frame.shows(x.box)}
 
     def _weighed(
@@ -139,7 +144,7 @@ class DroneModel:
         """Every drone in one frame, on its own evidence, the surest first."""
         pyramid = levels(frame.width, frame.height, 1280, 1088, self.min_size)
         windows = [tile for level in pyramid for tile in level]
-        proposals = self.propose(windows, frame.crop(windows), hints=True)
+        proposals = self.propose(windows, frame.crop(windows), None, hints=True)
         likely = unlike(filter(_is_likely, proposals), 2 * most)
         seen = self._weighed(frame, likely, min_score, most)
         if all(x.score < SURE for x in seen):

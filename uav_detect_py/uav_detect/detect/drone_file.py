@@ -15,29 +15,57 @@ from uav_detect.errors import InputError
 SHIPPED = Path(__file__).parents[1] / "models" / "drone.onnx"
 FORMAT_KEY = "uav_detect.format"
 DIGEST_KEY = "uav_detect.boxes"
+SCORE_KEY = "uav_detect.score"
 
 # One TensorRT engine must serve every size: the least, the usual and the greatest.
 _TENSORRT_SHAPES = {
-    "search": ("1x16x16x3", "1x208x336x3", "1x1088x1280x3"),
-    "follow": tuple(f"{count}x{crops.CROP_HEIGHT}x{crops.CROP_WIDTH}x3" for count in (1, 1, 128)),
+    "search": tuple(f"1x{size}x{crops.CHANNELS}" for size in ("16x16", "208x336", "1088x1280")),
+    "follow": tuple(
+        f"{count}x{crops.CROP_HEIGHT}x{crops.CROP_WIDTH}x{crops.CHANNELS}" for count in (1, 1, 128)
+    ),
     "judge": tuple(f"{count}x{crops.JUDGE_HEIGHT}x{crops.JUDGE_WIDTH}x3" for count in (1, 1, 128)),
 }
 
 
+def notes_of(model: onnx.ModelProto) -> dict[str, str]:
+    return {entry.key: entry.value for entry in model.metadata_props}
+
+
 def is_drone_model(model: onnx.ModelProto) -> bool:
-    return any(entry.key == FORMAT_KEY for entry in model.metadata_props)
+    return FORMAT_KEY in notes_of(model)
+
+
+def _upgrade_from_1(model: onnx.ModelProto) -> None:
+    """Format 1 saw colours alone. With no weight on the fourth channel, it answers the same."""
+    for stored in model.graph.initializer:
+        if stored.name in ("search.0.weight.q", "follow.0.weight.q"):
+            weights = np.pad(numpy_helper.to_array(stored), ((0, 0), (0, 1), (0, 0), (0, 0)))
+            stored.CopyFrom(numpy_helper.from_array(weights, stored.name))
+    for entry in model.graph.input:
+        if entry.name != "judge_input":
+            entry.type.tensor_type.shape.dim[3].dim_value = crops.CHANNELS
+    del model.graph.value_info[:]
+    helper.set_model_props(model, notes_of(model) | {FORMAT_KEY: "2"})
 
 
 def read_drone_model(path: Path) -> onnx.ModelProto:
+    """In the present format."""
     model = read_onnx(path)
     if not is_drone_model(model):
         raise InputError(f"{path} is not a model written by `uav-detect train`")
+    if notes_of(model)[FORMAT_KEY] == "1":
+        _upgrade_from_1(model)
+    if (version := notes_of(model)[FORMAT_KEY]) != crops.FORMAT:
+        raise InputError(
+            f"the model has format {version!r} and this release reads up to {crops.FORMAT!r}; "
+            "upgrade uav_detect"
+        )
     return model
 
 
 def digest_of(path: Path, model: onnx.ModelProto) -> str:
     """A judge moves no box, so a file that gains one keeps its digest, and its corrections."""
-    kept = next((x.value for x in model.metadata_props if x.key == DIGEST_KEY), "")
+    kept = notes_of(model).get(DIGEST_KEY)
     return (kept or hashlib.sha256(path.read_bytes()).hexdigest())[:12]
 
 
@@ -80,7 +108,7 @@ def as_float(model: onnx.ModelProto) -> onnx.ModelProto:
 def _packed(model: onnx.ModelProto) -> onnx.ModelProto:
     """The same sums, with each run of pixels that the first layer spans taken as channels.
 
-    ONNX Runtime's fast 8-bit convolution needs channels in fours.
+    ONNX Runtime's 8-bit convolution is faster on long runs of channels.
     """
     graph = model.graph
     first = next(node for node in graph.node if node.op_type == "Conv")
@@ -109,12 +137,6 @@ def networks_of(model: onnx.ModelProto) -> dict[str, onnx.ModelProto]:
 
 def open_networks(model: onnx.ModelProto, device: str, threads: int) -> dict[str, Session]:
     """A session for each network, since a session runs all of its graph every time."""
-    version = next(entry.value for entry in model.metadata_props if entry.key == FORMAT_KEY)
-    if version != crops.FORMAT:
-        raise InputError(
-            f"the model has format {version!r} and this release reads {crops.FORMAT!r}; "
-            "upgrade uav_detect"
-        )
     sessions = {}
     for name, network in networks_of(model).items():
         shapes = _TENSORRT_SHAPES[name]

@@ -1,21 +1,25 @@
-"""Labelled video clips, laid out as in the Halmstad data set's repackaging."""
+"""Video clips as pictures with their histories: labelled ones, and those with no drone."""
 
 import csv
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from uav_detect.frame import Image
+from uav_detect.detect.motion.background import Background
+from uav_detect.errors import InputError
+from uav_detect.frame import ImageFrame
+from uav_detect.io.sources import open_source
 from uav_detect.learn.pictures import Label, Picture, patches
 from uav_detect.records import Box
 
-_EVERY = 4
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm")
+_EVERY = 3
 """Neighbouring frames are nearly alike."""
-_WHOLE_EVERY = 48
-_SPECK_PIXELS = 12
+_WHOLE_EVERY = 38
+_PIXELS_OF_A_CLIP = 20_000_000
+"""About this many are kept of a clip with no drone, from its larger frames."""
 _LOOSENESS = 2.2
 """Roughly how much wider than its object one of these data's drawn boxes is."""
 
@@ -31,41 +35,69 @@ def _boxes(path: Path) -> dict[int, dict[str, Box]]:
     return frames
 
 
-def _look_alike(image: Image, loose: Box) -> Label:
-    """A far aircraft in the sun is the same few bright pixels as a far white drone: not taught."""
-    grey = cv2.getRectSubPix(image, (15, 15), loose.centre).mean(axis=2)
-    contrast = grey - np.median(grey)
-    speck = (
-        contrast.max() > -contrast.min() and (contrast > contrast.max() / 2).sum() <= _SPECK_PIXELS
+def _frames(
+    video: Path, followed: Mapping[int, list[Label]]
+) -> Iterator[tuple[int, Picture]]:
+    """Each with its number. The background learns slowly under what is `followed`."""
+    background, boxes = None, []
+    with open_source(str(video)) as source:
+        for shot in source.shots:
+            assert shot.pixels
+            frame = ImageFrame.of(shot.pixels(), shot.stamp_ns)
+            background = background or Background(frame.width, frame.height)
+            change = background.update(frame, boxes)
+            boxes = [x.box for x in followed.get(shot.number, ())] or boxes
+            image = frame.image[: background.window.height, : background.window.width]
+            yield shot.number, Picture(image, whole=True, history=change and change.history)
+
+
+def empty_frames(video: Path) -> Iterator[Picture]:
+    """Evenly spaced frames of a clip with no drone; fewer where they are small."""
+    with open_source(str(video)) as source:
+        count = source.count or 1
+    for number, picture in _frames(video, {}):
+        pixels = picture.image.size // 3
+        wanted = min(_PIXELS_OF_A_CLIP // pixels, pixels // 6000) + 1
+        if number % (count // wanted + 1) == 0:
+            yield picture
+
+
+def _labels(folder: Path) -> dict[int, list[Label]]:
+    """A frame with no row is unlabelled: the drone may still be in it."""
+    drawn, tight, others = (
+        _boxes(folder / name) for name in ("gt.txt", "gt_tight_auto.txt", "others.txt")
     )
-    box = Box.around(*loose.centre, loose.width / _LOOSENESS, loose.height / _LOOSENESS)
-    return Label(box, drone=None if speck else False)
+    if not (folder / "gt_tight_auto.txt").exists():
+        tight = drawn
+    return {
+        number: [
+            Label(tight[number][key]) if key in tight[number] else Label(box, drone=None)
+            for key, box in drawn[number].items()
+        ]
+        + [
+            Label(Box.around(*x.centre, x.width / _LOOSENESS, x.height / _LOOSENESS), drone=False)
+            for x in others[number].values()
+        ]
+        for number in {*drawn, *others}
+    }
+
+
+def _videos(folder: Path) -> list[Path]:
+    return sorted(x for x in folder.glob("*") if x.suffix.lower() in VIDEO_SUFFIXES)
 
 
 def _clip(folder: Path) -> list[Picture]:
-    loose, tight, others = (
-        _boxes(folder / name) for name in ("gt.txt", "gt_tight_auto.txt", "others.txt")
-    )
-    video, pictures, number = cv2.VideoCapture(str(folder / "video.mp4")), [], 0
-    while video.grab():
-        number += 1
-        if number % _EVERY:
-            continue
-        # Where a drone clip's frame has no label, the drone may still be in it.
-        if loose[number] or others[number]:
-            image = video.retrieve()[1]
-            labels = [
-                Label(tight[number][key]) if key in tight[number] else Label(box, drone=None)
-                for key, box in loose[number].items()
-            ]
-            picture = Picture(
-                image,
-                (*labels, *(_look_alike(image, x) for x in others[number].values())),
-                whole=True,
-            )
-            pictures += patches(picture) if number % _WHOLE_EVERY else [picture]
-    if not number:
-        raise ValueError("its video.mp4 cannot be read")
+    if not _videos(folder):
+        raise InputError("it holds no video")
+    labels, pictures, last = _labels(folder), [], 0
+    # Half of the clips are seen as after their drone or bird is confirmed, and half as before.
+    followed = labels if zlib.crc32(folder.name.encode()) % 2 else {}
+    for number, frame in _frames(_videos(folder)[0], followed):
+        if number in labels and number >= last + _EVERY:
+            picture = replace(frame, labels=tuple(labels[number]))
+            whole = number // _WHOLE_EVERY > last // _WHOLE_EVERY
+            pictures += [picture] if whole else patches(picture)
+            last = number
     return pictures
 
 
@@ -73,17 +105,23 @@ def _index(root: Path) -> "csv.DictReader[str]":
     return csv.DictReader((root / "index.csv").read_text("utf-8-sig", "replace").splitlines())
 
 
+def _is_one_clip(root: Path) -> bool:
+    return (root / "gt.txt").exists() and len(_videos(root)) == 1
+
+
 def holds_clips(root: Path) -> bool:
     """A data set of stills may have an `index.csv` of its own."""
     rows = _index(root) if (root / "index.csv").exists() else ()
-    return any((root / name / "video.mp4").exists() for x in rows if (name := x.get("name")))
+    listed = any((root / name / "video.mp4").exists() for x in rows if (name := x.get("name")))
+    return listed or _is_one_clip(root)
 
 
 def read_clips(root: Path, skip: Callable[[str], None]) -> Iterator[tuple[str, list[Picture]]]:
-    """The clips that `index.csv` marks `train`. The others are never opened."""
-    for row in _index(root):
+    """The one clip in `root`, or those that its `index.csv` marks `train`. No other is opened."""
+    rows = [{"name": ""}] if _is_one_clip(root) else _index(root)
+    for row in rows:
         if row.get("split", "train") == "train":
             try:
                 yield row["name"], _clip(root / row["name"])
-            except ValueError as error:
+            except (InputError, ValueError) as error:
                 skip(f"{root / row['name']}: {error}")

@@ -1,4 +1,4 @@
-"""A lab's drone, cut out of its labelled pictures, so that it can be shown in other rooms."""
+"""Real drones, cut out of their labelled pictures, so that they can be shown in other rooms."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,7 @@ _MOST_TRIED = 900
 _FEWEST = 10
 """Fewer would be learnt by heart, and are likely to be flukes."""
 _LEAST_SPAN = 0.6
+_PLAIN_LEVELS = 20
 _MOST_CONFUSED = 0.12
 """The share of its surroundings that may have the drone's colours."""
 
@@ -59,6 +60,47 @@ def _cutout(picture: Picture, label: Label) -> tuple[Picture, float] | None:
     opacity = cv2.GaussianBlur(drone.astype(np.float32), (3, 3), 0.55)[..., None]
     pixels = np.dstack([colours * opacity, 255 * opacity]).astype(np.uint8)
     return Picture(pixels, (label,)), found.width / box.width
+
+
+def as_sprite(image: Image, drone: bool) -> Picture | None:
+    """A premultiplied BGRA image, trimmed and labelled. None if next to nothing is opaque."""
+    left, top, width, height = cv2.boundingRect(cv2.compare(image[..., 3], 100, cv2.CMP_GT))
+    if min(width, height) < 8:
+        return None
+    part = image[top : top + height, left : left + width]
+    padded = cv2.copyMakeBorder(part, 2, 2, 2, 2, cv2.BORDER_CONSTANT)
+    return Picture(padded, (Label(Box(1.5, 1.5, width, height), drone=drone),))
+
+
+def _matted(picture: Picture, label: Label) -> Picture | None:
+    """Opaque where it differs from the one colour behind it. None if there is no such colour."""
+    left, top, width, height = map(round, label.box.clipped(*picture.image.shape[1::-1]))
+    image = picture.image[max(top, 0) : top + height, max(left, 0) : left + width].astype(float)
+    rim = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+    behind = np.median(rim, axis=0)
+    if np.quantile(np.abs(rim - behind).max(axis=1), 0.85) > _PLAIN_LEVELS:
+        return None
+    gap = np.abs(image - behind).max(axis=2, keepdims=True)
+    solid = max(0.6 * np.quantile(gap, 0.97), 2 * _PLAIN_LEVELS)
+    opacity = np.clip((gap - _PLAIN_LEVELS) / (solid - _PLAIN_LEVELS), 0, 1)
+    colours = np.clip(image - (1 - opacity) * behind, 0, 255 * opacity)
+    sprite = as_sprite(np.dstack([colours, 255 * opacity]).astype(np.uint8), True)
+    return sprite if sprite and sprite.labels[0].box.area > 0.6 * label.box.area else None
+
+
+def photographed(pictures: Sequence[Picture]) -> list[Picture]:
+    """As sprites: the drones that have only a box, and stand in front of sky or a plain wall."""
+    drones = [
+        (picture, label)
+        for picture in pictures
+        for label in picture.labels
+        if label.drone and not label.appearance and _SMALLEST <= label.box.size <= 220
+    ]
+    # Neighbouring frames of a clip are nearly alike.
+    chosen = [x for i, x in enumerate(drones) if x[0].history is None or i % 6 == 0]
+    tried = chosen[:: len(chosen) // _MOST_TRIED + 1]
+    found = [x for picture, label in tried if (x := _matted(picture, label))]
+    return found if len(found) >= _FEWEST else []
 
 
 def cutouts(pictures: Sequence[Picture]) -> list[Picture]:

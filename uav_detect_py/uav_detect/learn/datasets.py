@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from uav_detect.frame import Image, Window, size_of
 from uav_detect.io.sources import PICTURE_SUFFIXES, read_picture
 from uav_detect.io.storage.layout import is_bag
 from uav_detect.learn.annotations import Annotated, read_annotations
-from uav_detect.learn.clips import holds_clips, read_clips
+from uav_detect.learn.clips import VIDEO_SUFFIXES, empty_frames, holds_clips, read_clips
 from uav_detect.learn.pictures import Label, Picture, patches
 from uav_detect.learn.recordings import held_out, is_marked_unseen, recording_of
 from uav_detect.learn.shelf import Shelf
@@ -76,6 +76,11 @@ def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, lis
         yield name, is_marked_unseen(entry.image.relative_to(root)), parts
 
 
+def _shelved(picture: Picture, shelf: Shelf) -> Picture:
+    history = None if picture.history is None else shelf.keep(picture.history)
+    return replace(picture, image=shelf.keep(picture.image), history=history)
+
+
 def _read(root: Path, classes: Sequence[str]) -> list[tuple[str, bool, list[Picture]]]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
@@ -84,7 +89,7 @@ def _read(root: Path, classes: Sequence[str]) -> list[tuple[str, bool, list[Pict
     clips = ((name, False, pictures) for name, pictures in read_clips(root, _skip) if pictures)
     with Shelf() as shelf:
         return [
-            (name, marked, [replace(x, image=shelf.keep(x.image)) for x in pictures])
+            (name, marked, [_shelved(x, shelf) for x in pictures])
             for name, marked, pictures in (clips if holds_clips(root) else _stills(root, classes))
         ]
 
@@ -100,8 +105,11 @@ def split_recordings(
         unseen = {name for name, marked, _ in found if marked} or held_out(
             list(dict.fromkeys(x[0] for x in found))
         )
+        # A large data set counts for more than a small one, but does not drown it.
+        weight = max(sum(len(pictures) for *_, pictures in found), 1) ** -0.5
         for name, _, pictures in found:
-            (validation if hold_out and name in unseen else training).extend(pictures)
+            part = validation if hold_out and name in unseen else training
+            part.extend(replace(x, weight=weight) for x in pictures)
     if not any(label.drone for picture in training for label in picture.labels):
         raise InputError(
             f"no labelled drone to train on could be read from {', '.join(map(str, roots))}"
@@ -109,10 +117,14 @@ def split_recordings(
     return training, validation
 
 
+def _files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    return sorted(x for x in folder.rglob("*") if x.suffix.lower() in suffixes)
+
+
 def _photos(folder: Path) -> Iterator[tuple[int, Image]]:
-    files = sorted(x for x in folder.rglob("*") if x.suffix.lower() in PICTURE_SUFFIXES)
-    if not files:
-        raise InputError(f"{folder} holds no pictures")
+    files = _files(folder, PICTURE_SUFFIXES)
+    if not files and not _files(folder, VIDEO_SUFFIXES):
+        raise InputError(f"{folder} holds no pictures or videos")
     for index, file in enumerate(files):
         try:
             photo = read_picture(file)
@@ -131,4 +143,20 @@ def split_photos(folders: Sequence[Path]) -> tuple[list[Image], list[Image]]:
         for folder in folders:
             for index, photo in _photos(folder):
                 (validation if index % 8 == 7 else training).append(shelf.keep(photo))
+    return training, validation
+
+
+def split_footage(folders: Sequence[Path]) -> tuple[list[Picture], list[Picture]]:
+    """Frames of the videos in these folders. Every eighth video is kept for validation."""
+    training: list[Picture] = []
+    validation: list[Picture] = []
+    videos = [video for folder in folders for video in _files(folder, VIDEO_SUFFIXES)]
+    with Shelf() as shelf:
+        for index, video in enumerate(videos):
+            try:
+                frames = [_shelved(x, shelf) for x in empty_frames(video)]
+            except InputError as error:
+                _skip(str(error))
+                continue
+            (validation if index % 8 == 7 else training).extend(frames)
     return training, validation

@@ -1,61 +1,65 @@
-"""How the two networks of a drone model are taught: fresh lessons, revision and their mistakes."""
+"""How the search and follow networks are taught: fresh samples, their mistakes, and replay."""
 
 import copy
 import itertools
-import random
-from collections import deque
+import tempfile
+import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import onnx
 import torch
 from torch import Tensor
 
-from uav_detect.detect import crops
-from uav_detect.detect.drone_file import networks_of, read_drone_model
-from uav_detect.detect.pyramid import levels, peaks
-from uav_detect.frame import Window, cut
+from uav_detect.detect.drone import DroneModel
+from uav_detect.detect.drone_file import SCORE_KEY, networks_of, notes_of, read_drone_model
+from uav_detect.io.results import replacing
 from uav_detect.learn import onnx_file
 from uav_detect.learn.judge_file import acquaint, with_judge
-from uav_detect.learn.lessons import Lesson, follow_lesson, search_lesson
+from uav_detect.learn.lessons import follow_lesson, search_lessons, stacked
 from uav_detect.learn.losses import follow_loss, hint_loss, search_loss
+from uav_detect.learn.mining import change_of, false_boxes
 from uav_detect.learn.networks import DroneNetworks
-from uav_detect.learn.pictures import Picture
-from uav_detect.learn.supply import Material, deliveries
-from uav_detect.learn.teacher import SCENE, Teacher
-from uav_detect.records import Array, Box
+from uav_detect.learn.replay import ReplayBuffer
+from uav_detect.learn.supply import Material, batch_scale, deliveries
+from uav_detect.learn.teacher import Teacher
+from uav_detect.records import Box
+from uav_detect.settings import Settings
 
-_FOLLOW_BATCH = 128
-_SAMPLE_DELIVERIES = 8
-"""For validation, and again for the export's ranges."""
-_MIRROR = np.ones(crops.SPREADS.start, np.float32)
-_MIRROR[[crops.BOX_CENTRE.start, crops.CENTRE.start, crops.UP.start, crops.YAW.stop - 1]] = -1
+type Batch = dict[str, tuple[Tensor, Tensor]]
+"""Images and targets, by network."""
+
+_SCENES = 10
+_BATCH = {"search": 24, "follow": 128}
+_REPLAY = {"search": 2500, "follow": 25_000}
+"""All three on a CPU. A GPU takes more of each."""
+_MINED_SHARE = 0.5
+_SNAPSHOT_S = 30.0
+"""Mistakes are sought with a copy of the networks that is at most this old."""
+_VALIDATION_SCENES, _RANGE_SAMPLES = 150, {"search": 200, "follow": 600}
 
 
-class Delivery(NamedTuple):
-    search: list[Lesson]
-    follow: list[Lesson]
-    wide: list[Picture]
-    """Scenes in which to look for mistakes."""
-
-
-def _deal(teacher: Teacher) -> Iterator[Delivery]:
+def _deal(snapshot: Path | None, count: int, teacher: Teacher) -> Iterator[Batch]:
+    sampler, rng, model, loaded_ns = teacher.sampler, teacher.scenes.rng, None, 0
     while True:
-        yield Delivery(
-            [search_lesson(teacher.search_scene()) for _ in range(24)],
-            [follow_lesson(*teacher.close_scene()) for _ in range(84)],
-            [teacher.wide_scene() for _ in range(5)],
-        )
-
-
-def _gathered(supply: Iterator[Delivery]) -> dict[str, list[Lesson]]:
-    taken = list(itertools.islice(supply, _SAMPLE_DELIVERIES))
-    return {
-        "search": [lesson for delivery in taken for lesson in delivery.search],
-        "follow": [lesson for delivery in taken for lesson in delivery.follow],
-    }
+        if snapshot and snapshot.exists() and snapshot.stat().st_mtime_ns != loaded_ns:
+            loaded_ns = snapshot.stat().st_mtime_ns
+            model = DroneModel(Settings(model=str(snapshot), device="cpu"))
+        search, follow = [], []
+        for scene in (sampler.scene() for _ in range(count)):
+            change, side = change_of(scene), len(scene.image)
+            boxes = [sampler.guess(x.box) for x in scene.labels if x.drone is not None]
+            mistakes = []
+            if model and rng.random() < _MINED_SHARE:
+                mistakes = false_boxes(model, scene, change)
+            elif not boxes or rng.random() < 0.4:
+                # What a crop holds once its drone has gone.
+                size = teacher.scenes.between(10, 150)
+                boxes.append(Box.around(*rng.uniform(0, side, 2), size, size / 3))
+            follow += [follow_lesson(scene, change, box) for box in boxes + mistakes]
+            search += search_lessons(rng, scene, change, mistakes[:1] or boxes)
+        yield {"search": stacked(search), "follow": stacked(follow)}
 
 
 class DroneCourse:
@@ -63,96 +67,69 @@ class DroneCourse:
         self, training: Material, validation: Material, start: Path | None, seed: int, workers: int
     ) -> None:
         torch.manual_seed(seed)
-        self.network = DroneNetworks()
-        if start:
-            onnx_file.load_weights(self.network, start)
-        self._start, self._pictures = start, training.pictures
-        self.learning_rate = 4e-4 if start else 1.2e-3
-        self._random = random.Random(seed)
-        self._exam = _gathered(deliveries(_deal, validation, 0, 1))
-        self._supply = deliveries(_deal, training, seed, workers)
-        self._seen: deque[Lesson] = deque(maxlen=20_000)
-        self._hard: deque[Lesson] = deque(maxlen=6000)
-        self._false_scenes: deque[Lesson] = deque(maxlen=1500)
-        self._suspects: list[tuple[Picture, Box]] = []
+        self.network = onnx_file.read_networks(start) if start else DroneNetworks()
+        self._start, self._pictures, self._scale = start, training.pictures, batch_scale()
+        self.learning_rate = (4e-4 if start else 1.2e-3) * self._scale**0.25
+        self._exam = next(deliveries(partial(_deal, None, _VALIDATION_SCENES), validation, 0, 1))
+        self._work, self._snapshot_at = tempfile.TemporaryDirectory(), -_SNAPSHOT_S
+        self._snapshot = Path(self._work.name, "snapshot.onnx")
+        # A GPU waits for the scenes, so it replays more of them.
+        deal = partial(_deal, self._snapshot, round(_SCENES * self._scale**0.7))
+        self._supply = deliveries(deal, training, seed, workers)
+        self._replay = {
+            name: ReplayBuffer(round(count * self._scale**1.6)) for name, count in _REPLAY.items()
+        }
 
-    def _tensor(self, arrays: Sequence[Array]) -> Tensor:
-        return torch.from_numpy(np.stack(arrays)).to(self.network.hint.weight.device)
+    def _on_device(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        return [x.to(self.network.hint.weight.device, non_blocking=True) for x in tensors]
 
-    def _batch(self, lessons: Sequence[Lesson]) -> tuple[Tensor, Tensor]:
-        return self._tensor([x.image for x in lessons]), self._tensor([x.wanted for x in lessons])
-
-    def _revised(self, lessons: deque[Lesson], count: int) -> list[Lesson]:
-        """Earlier crops, mirrored, which cost nothing to make."""
-        chosen = self._random.choices(lessons, k=count) if lessons else []
-        return [Lesson(image[:, ::-1], wanted * _MIRROR) for image, wanted in chosen]
-
-    @torch.no_grad()
-    def _proposals(self, scenes: list[Picture]) -> list[tuple[Picture, Box]]:
-        """What the search network would pass on. Its surest mistakes become lessons for it."""
-        side = len(scenes[0].image)
-        found = []
-        for (window,) in levels(side, side, side, side):
-            tiles = self._tensor([cut(scene.image, window) for scene in scenes])
-            for scene, answer in zip(scenes, self.network.search(tiles).cpu().numpy(), strict=True):
-                found += [(x.score, scene, x.box, window) for x in peaks(answer, window, 0.004)]
-        found.sort(key=lambda entry: -entry[0])
-        mistakes = [
-            x
-            for x in found
-            if not any(y.drone is not False and y.box.iou(x[2]) > 0.2 for y in x[1].labels)
-        ]
-        for score, scene, box, window in mistakes[:3]:
-            if score > 0.1:
-                span = SCENE * window.width // window.out_width
-                left, top = (round(x - span * self._random.uniform(0.3, 0.7)) for x in box.centre)
-                self._false_scenes.append(
-                    search_lesson(scene.through(Window(left, top, span, span, SCENE, SCENE)))
-                )
-        return [(scene, box) for _, scene, box, _ in mistakes[:20]]
+    def _replayed(self, name: str, fresh: Batch) -> tuple[Tensor, Tensor]:
+        images, targets = self._on_device(fresh[name])
+        return self._replay[name].batch(images, targets, _BATCH[name] * self._scale)
 
     def losses(self) -> dict[str, Tensor]:
-        search, fresh, wide = next(self._supply)
-        suspects = self._suspects[:8] + self._proposals(wide)
-        if self._false_scenes:
-            search += self._random.choices(self._false_scenes, k=4)
-        self._seen.extend(fresh)
-        fresh = [follow_lesson(scene, box) for scene, box in suspects] + fresh
-        follow = fresh + self._revised(self._hard, 10)
-        follow += self._revised(self._seen, _FOLLOW_BATCH - len(follow))
-
-        images, wanted = self._batch(search)
-        losses = {"search": search_loss(self.network.search(images), wanted)}
-        images, wanted = self._batch(follow)
+        fresh = next(self._supply)
+        images, wanted = self._replayed("search", fresh)
+        search = search_loss(self.network.search(images), wanted)
+        self._replay["search"].rate(search / 20)
+        images, wanted = self._replayed("follow", fresh)
         output, hint = self.network.follow_with_hint(images)
-        losses |= {"follow": follow_loss(output, wanted), "hint": hint_loss(hint, wanted)}
+        telling, placing = follow_loss(output, wanted)
+        self._replay["follow"].rate(telling / 2 + placing / 20)
+        if time.monotonic() > self._snapshot_at + _SNAPSHOT_S:
+            self._write_snapshot()
+        return {
+            "search": search.mean(),
+            "follow": (telling + placing).mean(),
+            "hint": hint_loss(hint, wanted),
+        }
 
-        output = output.detach().flatten(1)
-        wrongness = (output[:, crops.LOGIT].sigmoid() - wanted[:, crops.LOGIT]).tolist()
-        self._hard.extend(x for x, wrong in zip(fresh, wrongness, strict=False) if wrong > 0.2)
-        # A tracker follows each answer, so a false one climbs to its most drone-like view.
-        self._suspects = [
-            (scene, crops.read_answer(row, crops.window_around(box)).box)
-            for (scene, box), row, wrong in zip(suspects, output.tolist(), wrongness, strict=False)
-            if wrong > 0.1 and box.size < len(scene.image) * 1.5 and self._random.random() < 0.7
-        ]
-        return losses
+    def _write_snapshot(self) -> None:
+        samples = {name: self._on_device([x.latest(48)])[0] for name, x in self._replay.items()}
+        with replacing(self._snapshot) as draft:
+            onnx.save(onnx_file.quantised(self.network, samples, {}), draft)
+        self._snapshot_at = time.monotonic()
 
     @torch.no_grad()
     def validation_losses(self) -> dict[str, float]:
-        losses = {}
-        for name, loss in (("search", search_loss), ("follow", follow_loss)):
-            images, wanted = self._batch(self._exam[name])
-            losses[name] = float(loss(self.network.stacks()[name](images), wanted))
-        return losses
+        images, wanted = self._on_device(self._exam["search"])
+        search = search_loss(self.network.search(images), wanted)
+        images, wanted = self._on_device(self._exam["follow"])
+        telling, placing = follow_loss(self.network.follow(images), wanted)
+        return {"search": float(search.mean()), "follow": float((telling + placing).mean())}
 
     def export(self, path: Path, notes: dict[str, str]) -> str:
-        images = {
-            name: np.stack([x.image for x in lessons])
-            for name, lessons in _gathered(self._supply).items()
-        }
-        said = onnx_file.export(copy.deepcopy(self.network).cpu(), images, path, notes)
-        if self._start and (judge := networks_of(read_drone_model(self._start)).get("judge")):
+        # A very short run has not yet seen enough to set the int8 ranges by.
+        for fresh in itertools.islice(self._supply, 8):
+            for name in self._replay:
+                self._replayed(name, fresh)
+        samples = {name: x.latest(_RANGE_SAMPLES[name]) for name, x in self._replay.items()}
+        start = read_drone_model(self._start) if self._start else None
+        if start and SCORE_KEY in notes_of(start):
+            notes = notes | {SCORE_KEY: notes_of(start)[SCORE_KEY]}
+        said = onnx_file.export(copy.deepcopy(self.network).cpu(), samples, path, notes)
+        if start and (judge := networks_of(start).get("judge")):
             said += f"; the judge is kept, more lenient by {acquaint(judge, self._pictures):.1f}"
             onnx.save(with_judge(read_drone_model(path), judge), path)
+        self._work.cleanup()
         return said

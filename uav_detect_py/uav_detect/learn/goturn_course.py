@@ -45,12 +45,10 @@ class _Goturn(nn.Module):
 def _two_views(teacher: Teacher) -> tuple[Picture, Picture]:
     """One thing in two frames: a still, or moved across its backdrop."""
     scenes = teacher.scenes
-    if scenes.chance(0.4):
-        scene, _ = teacher.close_scene()
-        if scene.labels:
-            return scene, scene
     size, sprite = scenes.between(8, 70), scenes.sprite(scenes.chance(0.8))
     side = round(3 * size) + 24
+    if scenes.chance(0.2) and (scene := teacher.own_scene(side, size, True)).labels:
+        return scene, scene
     backdrop, views = scenes.backdrop(side, calm=size < 24 or scenes.chance(0.2)), []
     for _ in range(2):
         image, (x, y) = backdrop.copy(), side / 2 + scenes.rng.normal(0, 0.06 * size, 2)

@@ -17,17 +17,20 @@ def _cross_entropy(logits: Tensor, wanted: Tensor) -> Tensor:
 
 
 def search_loss(output: Tensor, wanted: Tensor) -> Tensor:
+    """Of each sample."""
     # A miss costs more than a false alarm, which the follow network will turn down.
     heat = _cross_entropy(output[:, 0], wanted[:, 0]) * (1 + 2 * wanted[:, 0].nan_to_num())
     box = (output[:, 1:] - wanted[:, 1:].nan_to_num()).abs() * wanted[:, 1:].isfinite()
-    return (heat.sum() + 0.4 * box.sum()) / len(output)
+    return heat.sum((1, 2)) + 0.4 * box.sum((1, 2, 3))
 
 
-def follow_loss(output: Tensor, wanted: Tensor) -> Tensor:
+def follow_loss(output: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """Of each sample: in telling whether it is a drone, and in placing it."""
     output = output.flatten(1)
     # In use there are far more crops of other things than of drones.
     care = 3.5 - 2 * wanted[:, crops.LOGIT].nan_to_num()
-    total = care * _cross_entropy(output[:, crops.LOGIT], wanted[:, crops.LOGIT])
+    telling = care * _cross_entropy(output[:, crops.LOGIT], wanted[:, crops.LOGIT])
+    total = torch.zeros_like(telling)
     errors = (output[:, : wanted.shape[1]] - wanted.nan_to_num()).abs()
     spreads = output[:, crops.SPREADS].clamp(-7, 2).unbind(1)
     for group, weight, typical, spread in zip(
@@ -39,7 +42,7 @@ def follow_loss(output: Tensor, wanted: Tensor) -> Tensor:
         likelihood = error.detach() * torch.exp(-spread) + spread
         known = wanted[:, group.start].isfinite()
         total = total + known * (weight * trust * error + 0.05 * likelihood)
-    return total.mean()
+    return telling, total
 
 
 def hint_loss(hint: Tensor, wanted: Tensor) -> Tensor:

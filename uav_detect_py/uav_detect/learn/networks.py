@@ -1,6 +1,6 @@
 """The two networks of a drone model: plain convolutions and ReLU, which int8 runs fastest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -16,12 +16,12 @@ _SEARCH = ((32, 4, 4, 0), (32, 3, 2, 1), (32, 3, 1, 1), (64, 3, 2, 1), (64, 3, 1
 _FOLLOW = (
     (32, 4, 4, 0),
     (32, 3, 1, 1),
-    (64, 3, 2, 1),
-    (64, 3, 1, 1),
-    (64, 3, 1, 1),
-    (128, 3, 2, 1),
-    (128, 3, 1, 1),
-    (128, 3, 2, 1),
+    (96, 3, 2, 1),
+    (96, 3, 1, 1),
+    (96, 3, 1, 1),
+    (192, 3, 2, 1),
+    (192, 3, 1, 1),
+    (192, 3, 2, 1),
     (256, (2, 4), 1, 0),
     (256, 1, 1, 0),
 )
@@ -29,12 +29,12 @@ _HINT_LAYER = 4
 
 
 class Stack(nn.Module):
-    """Takes bytes as [batch, rows, columns, 3]."""
+    """Takes bytes as [batch, rows, columns, channels]."""
 
     def __init__(self, layers: Sequence[tuple[int, Any, int, int]], outputs: int) -> None:
         super().__init__()
         self.convolutions: list[nn.Conv2d] = []
-        inputs = 3
+        inputs = crops.CHANNELS
         for channels, kernel, stride, padding in (*layers, (outputs, 1, 1, 0)):
             layer = nn.Conv2d(inputs, channels, kernel, stride, padding)
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
@@ -66,13 +66,18 @@ class Stack(nn.Module):
 
 
 class DroneNetworks(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: Mapping[str, int] | None = None) -> None:
+        """`widths` has a stored model's output channels, by names such as `follow.3`."""
         super().__init__()
-        self.search = Stack(_SEARCH, crops.SEARCH_OUTPUTS)
-        self.follow = Stack(_FOLLOW, crops.SPREADS.stop)
+        search, follow = (
+            [((widths or {}).get(f"{name}.{i}", x[0]), *x[1:]) for i, x in enumerate(layers)]
+            for name, layers in (("search", _SEARCH), ("follow", _FOLLOW))
+        )
+        self.search = Stack(search, crops.SEARCH_OUTPUTS)
+        self.follow = Stack(follow, crops.SPREADS.stop)
         self.search.convolutions[-1].get_parameter("bias").data[0] = -4.0
         self.follow.convolutions[-1].get_parameter("bias").data[crops.SPREADS] = -2.0
-        self.hint = nn.Conv2d(_FOLLOW[_HINT_LAYER][0], 3, 1)
+        self.hint = nn.Conv2d(follow[_HINT_LAYER][0], 3, 1)
 
     def follow_with_hint(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """Also a map, from halfway up, of the box and the way to its centre, for training alone."""

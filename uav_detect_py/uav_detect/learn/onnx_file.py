@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
 
 from uav_detect.detect import crops
 from uav_detect.detect.drone_file import FORMAT_KEY, open_networks, read_drone_model
@@ -46,16 +47,16 @@ class _Graph:
             "DequantizeLinear", name, self.constant(f"{name}.q", whole), *steps, axis=0
         )
 
-    def add_stack(self, name: str, stack: Stack, samples: Array) -> None:
+    def add_stack(self, name: str, stack: Stack, samples: Tensor) -> None:
         value = self.node("Transpose", f"{name}.planes", f"{name}_input", perm=[0, 3, 1, 2])
         step = INPUT_STEP
         value = self.node(
             "DequantizeLinear", f"{name}.in", value, *self.steps(name, step, np.uint8(128))
         )
-        activations = stack.activations(torch.from_numpy(samples))
+        activations = stack.activations(samples)
         for index, (layer, seen) in enumerate(zip(stack.convolutions, activations, strict=False)):
             prefix = f"{name}.{index}"
-            weight, bias = (p.detach().numpy() for p in layer.parameters())
+            weight, bias = (p.detach().cpu().numpy() for p in layer.parameters())
             weight_step = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-4) / _LARGEST_WEIGHT
             value = self.node(
                 "Conv",
@@ -68,30 +69,30 @@ class _Graph:
             )
             value = self.node("Relu", f"{prefix}.relu", value)
             # The largest value in a typical busy picture, so that rare spikes cost no precision.
-            step = max(float(seen.amax(dim=(1, 2, 3)).quantile(0.95)), 1e-3) / 255
+            step = max(float(seen.amax(dim=(1, 2, 3)).float().quantile(0.95)), 1e-3) / 255
             steps = self.steps(prefix, step, np.uint8(0))
             value = self.node("QuantizeLinear", f"{prefix}.bytes", value, *steps)
             value = self.node("DequantizeLinear", prefix, value, *steps)
         last = (
-            self.constant(f"{name}.{len(stack.convolutions) - 1}.{kind}", p.detach().numpy())
+            self.constant(f"{name}.{len(stack.convolutions) - 1}.{kind}", p.detach().cpu().numpy())
             for kind, p in stack.convolutions[-1].named_parameters()
         )
         self.node("Conv", f"{name}_output", value, *last)
 
 
 @torch.no_grad()
-def export(
-    networks: DroneNetworks, samples: dict[str, Array], path: Path, notes: dict[str, str]
-) -> str:
-    """Writes the file, with ranges set by the sample images, and checks it against PyTorch."""
+def quantised(
+    networks: DroneNetworks, samples: dict[str, Tensor], notes: dict[str, str]
+) -> onnx.ModelProto:
+    """With ranges set by the sample images."""
     graph = _Graph()
     for name, stack in networks.stacks().items():
         graph.add_stack(name, stack, samples[name])
     describe = helper.make_tensor_value_info
     inputs = [
-        describe("search_input", TensorProto.UINT8, ["tiles", "rows", "columns", 3]),
+        describe("search_input", TensorProto.UINT8, ["tiles", "rows", "columns", crops.CHANNELS]),
         describe(
-            "follow_input", TensorProto.UINT8, ["crops", crops.CROP_HEIGHT, crops.CROP_WIDTH, 3]
+            "follow_input", TensorProto.UINT8, ["crops", crops.CROP_HEIGHT, crops.CROP_WIDTH, crops.CHANNELS]
         ),
     ]
     outputs = [
@@ -107,12 +108,20 @@ def export(
         producer_name="uav_detect",
     )
     helper.set_model_props(model, {FORMAT_KEY: crops.FORMAT, **notes})
-    onnx.save(model, path)
+    return model
 
+
+@torch.no_grad()
+def export(
+    networks: DroneNetworks, samples: dict[str, Tensor], path: Path, notes: dict[str, str]
+) -> str:
+    """Writes the file, and checks it against PyTorch."""
+    model = quantised(networks, samples, notes)
+    onnx.save(model, path)
     sessions, gaps = open_networks(model, "cpu", 1), {}
     for name, stack in networks.stacks().items():
-        expected = stack(torch.from_numpy(samples[name])).numpy()
-        gaps[name] = np.abs(sessions[name].run(samples[name])[0] - expected)
+        expected = stack(samples[name]).numpy()
+        gaps[name] = np.abs(sessions[name].run(samples[name].numpy())[0] - expected)
         if not gaps[name].mean() < 0.1 * max(expected.std(), 1):
             raise InputError(
                 f"the exported {name} network differs from PyTorch's by {gaps[name].mean():.3f} "
@@ -123,12 +132,16 @@ def export(
     return f"int8 against PyTorch, median: centre {centre_px:.2f} crop px, scale {scale:.2%}"
 
 
-def load_weights(networks: DroneNetworks, path: Path) -> None:
-    """Starts the networks from an exported file."""
+def read_networks(path: Path) -> DroneNetworks:
     stored = {x.name: numpy_helper.to_array(x) for x in read_drone_model(path).graph.initializer}
+    suffix = ".weight.q"
+    networks = DroneNetworks(
+        {name.removesuffix(suffix): len(x) for name, x in stored.items() if name.endswith(suffix)}
+    )
     for name, parameter in networks.named_parameters():
         if name.startswith("hint"):
             continue
         if name not in stored:
             stored[name] = (stored[f"{name}.q"].T * stored[f"{name}.step"]).T
         parameter.data.copy_(torch.tensor(stored[name]))
+    return networks

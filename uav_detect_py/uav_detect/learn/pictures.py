@@ -1,11 +1,12 @@
 """A picture with its labels, and the ways to move both together."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 
-from uav_detect.frame import Image, Window, cut
+from uav_detect.detect.motion.change import history_in
+from uav_detect.frame import Image, Window, cut, size_of
 from uav_detect.records import Appearance, Box
 
 
@@ -50,16 +51,27 @@ class Picture:
     labels: tuple[Label, ...] = ()
     whole: bool = False
     """Whether this is all of a camera's frame."""
+    history: Image | None = None
+    """What the motion cue knew of the same area, at a lower resolution."""
+    weight: float = 1.0
+    """How often it is drawn, against other pictures."""
+
+    def labels_in(self, window: Window) -> tuple[Label, ...]:
+        inside = Box(window.left - 0.5, window.top - 0.5, window.width, window.height)
+        return tuple(x.through(window) for x in self.labels if x.box.intersection(inside).area)
 
     def through(self, window: Window) -> "Picture":
-        inside = Box(window.left - 0.5, window.top - 0.5, window.width, window.height)
-        labels = (label for label in self.labels if label.box.intersection(inside).area)
-        return Picture(cut(self.image, window), tuple(label.through(window) for label in labels))
+        history = self.history
+        if history is not None:
+            half = Window(*window[:4], window.out_width // 2 or 1, window.out_height // 2 or 1)
+            history = history_in(history, size_of(self.image), half)
+        return Picture(cut(self.image, window), self.labels_in(window), history=history)
 
     def mirrored(self) -> "Picture":
         last = self.image.shape[1] - 1
         labels = tuple(label.mapped(-1, 1, last, 0) for label in self.labels)
-        return Picture(cv2.flip(self.image, 1), labels)
+        history = None if self.history is None else cv2.flip(self.history, 1)
+        return Picture(cv2.flip(self.image, 1), labels, history=history)
 
 
 def patches(picture: Picture) -> list[Picture]:
@@ -71,9 +83,9 @@ def patches(picture: Picture) -> list[Picture]:
         width, height = min(side, columns), min(side, rows)
         left = min(max(round(x - width / 2), 0), columns - width)
         top = min(max(round(y - height / 2), 0), rows - height)
-        zoom = min(160 / label.box.size, 1.0)
+        zoom = min(200 / label.box.size, 1.0)
         patch = picture.through(
             Window(left, top, width, height, round(width * zoom), round(height * zoom))
         )
-        found.append(Picture(patch.image.copy(), patch.labels))
+        found.append(replace(patch, image=patch.image.copy()))
     return found

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from uav_detect.errors import InputError
@@ -19,6 +20,7 @@ from uav_detect.learn.teacher import Teacher
 from uav_detect.simulate.mesh import Mesh
 
 _PR_SET_PDEATHSIG = 1
+_STOCK = 200
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,17 @@ class Material:
     photos: Sequence[Image]
     meshes: Sequence[Mesh]
     real_share: float
-    varied: bool = False
-    """Whether to render drones as unlike as photos show them, or mostly as a lab's camera does."""
     cutouts: Sequence[Picture] = ()
+    """The data's own drone."""
+    photographed: Sequence[Picture] = ()
+    """Other real drones, cut out."""
+    footage: Sequence[Picture] = ()
+    """Frames of videos with no drone."""
+
+
+def batch_scale() -> int:
+    """How many times as large as a CPU's the batches are."""
+    return 8 if torch.cuda.is_available() else 1
 
 
 def _teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
@@ -42,18 +52,20 @@ def _teacher_of(material: Material, rng: np.random.Generator) -> Teacher:
     ]
     scenes = Scenes(
         rng,
-        Sprites(rng, material.meshes, varied=material.varied),
+        Sprites(rng, material.meshes),
         material.photos,
         empty,
         material.cutouts,
+        material.photographed,
     )
-    return Teacher(scenes, material.pictures, material.real_share)
+    return Teacher(scenes, material.pictures, material.footage, material.real_share)
 
 
 class _Deliveries[T](IterableDataset[T | InputError]):
     def __init__(
-        self, deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int
+        self, deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int, stocked: bool
     ) -> None:
+        self._stocked = stocked
         self._deal, self._material, self._seed = deal, material, seed
 
     def __iter__(self) -> Iterator[T | InputError]:
@@ -69,6 +81,9 @@ class _Deliveries[T](IterableDataset[T | InputError]):
         except InputError as error:
             yield error
             return
+        # With a GPU there are so many scenes for each new airframe that a stock is needed.
+        for _ in range(_STOCK * self._stocked):
+            teacher.renew()
         for delivery in self._deal(teacher):
             yield delivery
             teacher.renew()
@@ -82,15 +97,21 @@ def deliveries[T](
     deal: Callable[[Teacher], Iterator[T]], material: Material, seed: int, workers: int
 ) -> Iterator[T]:
     """Whatever `deal` yields, from each of some processes."""
-    # Forked, so that workers share the pictures. OpenGL starts only after the fork.
+    # Forked, so that workers share the pictures. OpenGL and CUDA start only after the fork.
+    feeds_a_gpu = batch_scale() > 1 and workers > 1
     loader = DataLoader(
-        _Deliveries(deal, material, seed),
+        _Deliveries(deal, material, seed, feeds_a_gpu),
         None,
         num_workers=workers,
         collate_fn=_unchanged,
+        pin_memory=feeds_a_gpu,
         multiprocessing_context="fork",
+        in_order=False,
     )
-    for item in loader:
-        if isinstance(item, InputError):
-            raise item
-        yield item
+    return map(_unless_failed, loader)
+
+
+def _unless_failed[T](item: T | InputError) -> T:
+    if isinstance(item, InputError):
+        raise item
+    return item

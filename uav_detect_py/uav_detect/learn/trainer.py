@@ -46,6 +46,7 @@ def train(
     """Trains until `seconds` are spent, those before a checkpoint included. Returns the curves."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network = course.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    torch.backends.cudnn.benchmark = True
     halved = _fast_bfloat16(device)
     optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
     state: dict[str, Any] = {"recipe": recipe, "spent": 0.0, "steps": 0, "curves": []}
@@ -61,7 +62,7 @@ def train(
     # The optimiser is not kept, so a resumed run warms up again.
     first_step = state["steps"]
     began, saved_at = time.monotonic() - state["spent"], state["spent"]
-    recent: dict[str, list[float]] = defaultdict(list)
+    recent: dict[str, list[Tensor]] = defaultdict(list)
     while state["spent"] < seconds:
         # The cache would keep weights that were cast with no gradient, while mining.
         with torch.autocast(device.type, torch.bfloat16, halved, cache_enabled=False):
@@ -72,13 +73,13 @@ def train(
             warmth, left = (state["steps"] - first_step + 1) / 50, 1 - state["spent"] / seconds
             optimiser.step(course.learning_rate * min(warmth, left / 0.8, 1.0))
         for name, loss in losses.items():
-            recent[name].append(loss.item())
+            recent[name].append(loss.detach())
         state["steps"] += 1
         state["spent"] = time.monotonic() - began
         progress(state["spent"])
         if state["spent"] >= min(saved_at + min(_CHECKPOINT_EVERY_S, seconds / 10), seconds):
             point = {"minutes": state["spent"] / 60, "steps": state["steps"]}
-            point |= {f"{name} training": sum(x) / len(x) for name, x in recent.items()}
+            point |= {f"{name} training": float(torch.stack(x).mean()) for name, x in recent.items()}
             point |= {f"{name} validation": x for name, x in course.validation_losses().items()}
             state["curves"].append(point)
             state["network"] = network.state_dict()

@@ -88,7 +88,23 @@ def _junk(rng: Generator, solids: Builder) -> None:
             solids.lathe(centre, [*wall, wall[0]], _any_paint(rng))
 
 
+def _rotor(rng: Generator, solids: Builder) -> None:
+    """A fan, or one propeller on its arm, as a drone's own camera sees it."""
+    blades, spinning = int(rng.integers(2, 6)), rng.random() < 0.6
+    solids.rod((0, 0, 0.05), (0, 0, -rng.uniform(0.1, 0.5)), rng.uniform(0.08, 0.25), Paint.METAL)
+    end = (rng.uniform(0, 1.6), 0, rng.uniform(-1, 0.6))
+    solids.rod((0, 0, -0.15), end, rng.uniform(0.03, 0.12), Paint.FRAME)
+    if spinning:
+        solids.lathe((0, 0, 0), [(0.0, 0.03), (1.0, 0.01), (1.0, -0.01), (0.0, -0.03)], Paint.BLUR)
+    for blade in range(blades):
+        angle = blade * 2 * math.pi / blades
+        tip, paint = (math.cos(angle), math.sin(angle), 0), Paint.BLUR if spinning else Paint.BLADE
+        solids.rod((0, 0, 0), tip, rng.uniform(0.06, 0.14), paint, rng.uniform(0.6, 2), 0.2, 4)
+
+
 _KINDS = (
+    _rotor,
+    _stand,
     _bird,
     _bird,
     _bird,

@@ -199,6 +199,23 @@ def _toy(d: _Draft) -> None:
         d.guards()
 
 
+def _fuselage(d: _Draft) -> None:
+    """A long nose with a camera in it and a battery behind, on swept arms, like a Bebop's."""
+    d.radius = d.between(0.7, 0.92)
+    half = (d.between(0.9, 1.35), d.between(0.26, 0.42), d.between(0.24, 0.38))
+    d.solids.blob((0.15, 0, -0.2), half, Paint.BODY, d.between(0.6, 1))
+    battery = (half[0] * d.between(0.5, 0.7), half[1] * 0.95, half[2] * d.between(0.6, 0.9))
+    d.solids.blob((-0.45, 0, -0.1), battery, d.any_paint(Paint.BODY, Paint.DARK), 0.5)
+    d.solids.blob((0, 0, -0.38), np.multiply(half, (0.8, 0.9, 0.55)), Paint.DARK, 0.5)
+    d.solids.blob((half[0] + 0.08, 0, -0.24), (0.13, 0.15, 0.15), Paint.DARK)
+    paint = d.any_paint(Paint.DARK, Paint.DARK, Paint.FRAME)
+    d.arms(d.between(0.06, 0.12), paint, (d.between(0.1, 0.4), 0.2), 0.3, 0.8)
+    d.motors(d.between(0.1, 0.15), 0.3, d.any_paint(Paint.DARK, Paint.METAL, Paint.BODY))
+    d.feet(d.between(0.35, 0.65), d.between(0.06, 0.1), paint, d.between(0.85, 1))
+    if d.chance(0.12):
+        d.guards()
+
+
 def _board(d: _Draft) -> None:
     """A bare circuit board with a battery on top, like a Crazyflie's."""
     d.radius = d.between(0.6, 0.8)
@@ -248,8 +265,9 @@ STYLES: dict[str, tuple[Callable[[_Draft], None], float]] = {
     "toy": (_toy, 0.09),
     "board": (_board, 0.04),
     "frame": (_frame, 0.16),
+    "fuselage": (_fuselage, 0.0),
 }
-"""Each style's drawing function, and its share of random draws."""
+"""Each style's drawing function, and its share of random draws. Training draws all alike too."""
 
 
 def multirotor(rng: Generator, style: str | None = None) -> Mesh:

@@ -1,0 +1,1 @@
+"""What moves against the background, whether the camera rests, sways or travels."""
