@@ -10,7 +10,7 @@ import numpy as np
 from uav_detect.detect import crops
 from uav_detect.detect.drone_file import SHIPPED, digest_of, open_networks, read_drone_model
 from uav_detect.detect.pyramid import levels, peaks
-from uav_detect.detect.session import on_device
+from uav_detect.detect.session import Session, on_device
 from uav_detect.detect.sifting import NEAR_PX, SURE, distinct, judged, unlike
 from uav_detect.frame import Frame, Image, Window
 from uav_detect.records import Box, Observation
@@ -48,6 +48,18 @@ def _promise(proposal: Observation) -> tuple[bool, float]:
     return likely, proposal.score * (1 if likely else proposal.box.size)
 
 
+def _warmed(sessions: dict[str, Session]) -> dict[str, Session]:
+    """The first run allocates and chooses kernels, and shows whether a GPU works."""
+    sizes = {
+        "search": (208, 336),
+        "follow": (crops.CROP_HEIGHT, crops.CROP_WIDTH),
+        "judge": (crops.JUDGE_HEIGHT, crops.JUDGE_WIDTH),
+    }
+    for name, session in sessions.items():
+        session.run(np.zeros((1, *sizes[name], 3), np.uint8))
+    return sessions
+
+
 class DroneModel:
     """Boxes are in source pixels, and whole: that of a drone at the edge reaches past it."""
 
@@ -57,17 +69,12 @@ class DroneModel:
         self.name = f"{path.name}@{digest_of(path, model)}"
         self.min_size = settings.min_size
         self._sessions, self._why_cpu = on_device(
-            settings.device, lambda device: open_networks(model, device, settings.threads)
+            settings.device, lambda device: _warmed(open_networks(model, device, settings.threads))
         )
         self.provider = self._sessions["search"].provider
         # Asked first, since setting it anew hangs a process that was forked.
         if cv2.getNumThreads() != settings.threads:
             cv2.setNumThreads(settings.threads)
-        # The first run allocates, and on a GPU chooses kernels.
-        self._sessions["search"].run(np.zeros((1, 208, 336, 3), np.uint8))
-        self._sessions["follow"].run(
-            np.zeros((1, crops.CROP_HEIGHT, crops.CROP_WIDTH, 3), np.uint8)
-        )
 
     def describe(self) -> str:
         return f"{self.name} on {self.provider}{self._why_cpu}"

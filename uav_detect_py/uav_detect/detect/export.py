@@ -15,7 +15,7 @@ from uav_detect.records import Array
 from uav_detect.settings import Settings
 
 _TRIAL_SIZE = (640, 640)
-_TYPES = {
+_TYPES: dict[int, np.dtype[Any]] = {
     getattr(onnx.TensorProto, name): np.dtype(kind)
     for name, kind in {
         "UINT8": np.uint8,
@@ -84,18 +84,20 @@ class Export:
         self.size_input = sizes[0] if sizes else None
         self.operators = {node.op_type for node in model.graph.node}
         self._output_names = [x.name for x in model.graph.output]
-        self._session, self.why_cpu = on_device(
-            settings.device, lambda device: Session(model, device, settings.threads)
-        )
-        self.provider, self.seconds = self._session.provider, 0.0
         asked = checked_size(settings.input_size, "input_size")
         self.trial_size = self.image.size or asked or self.metadata.size or _TRIAL_SIZE
-        # Declared shapes are often only symbols. This run also allocates, and chooses kernels.
         noise = np.random.default_rng(0).integers(0, 2, self.image.shape(self.trial_size), np.uint8)
-        self.trial = self.run(
-            noise.astype(self.image.dtype), *(np.array([self.trial_size], x.dtype) for x in sizes)
-        )
+        told = [np.array([self.trial_size], x.dtype) for x in sizes]
+        self.seconds = 0.0
+
+        def try_on(device: str) -> dict[str, Array]:
+            self._session = Session(model, device, settings.threads)
+            # Declared shapes are often only symbols. This run also allocates, and chooses kernels.
+            return self.run(noise.astype(self.image.dtype), *told)
+
+        self.trial, self.why_cpu = on_device(settings.device, try_on)
         """The outputs for a picture of `trial_size`."""
+        self.provider = self._session.provider
 
     def run(self, image: Array, *others: Array) -> dict[str, Array]:
         try:

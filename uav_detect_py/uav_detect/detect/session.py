@@ -17,6 +17,9 @@ from uav_detect.records import Array
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 _MOST_SHAPES = 64
+_GPU_LIBRARIES = "the 'cuda' extra installs the CUDA and cuDNN that ONNX Runtime needs"
+_FIRST_DRIVER = {12: 525, 13: 580}
+"""The oldest NVIDIA driver for each major release of CUDA."""
 
 
 def read_onnx(path: Path) -> onnx.ModelProto:
@@ -40,20 +43,36 @@ def why_no_gpu() -> str | None:
     if CUDA not in onnxruntime.get_available_providers():
         return "this ONNX Runtime has no CUDA provider; install onnxruntime-gpu in its place"
     try:
-        status = ctypes.CDLL("libcuda.so.1").cuInit(0)
+        driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return "no NVIDIA driver is installed (libcuda.so.1 is missing)"
-    return f"the NVIDIA driver finds no usable GPU (CUDA error {status})" if status else None
+    if status := driver.cuInit(0):
+        return f"the NVIDIA driver finds no usable GPU (CUDA error {status})"
+    version = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    # A build from source may not say which CUDA it was made with.
+    needed = int((onnxruntime.cuda_version or "0").partition(".")[0])
+    if (offered := version.value // 1000) < needed:
+        which = f" ({_FIRST_DRIVER[needed]} or later)" if needed in _FIRST_DRIVER else ""
+        return (
+            f"ONNX Runtime {onnxruntime.__version__} needs CUDA {needed}, and the NVIDIA driver "
+            f"stops at CUDA {offered}; install a newer driver{which}"
+        )
+    return None
 
 
 def on_device[T](device: str, open_on: Callable[[str], T]) -> tuple[T, str]:
-    """Only `auto` may settle for the CPU. The text then says why, as the end of a sentence."""
+    """Only `auto` may settle for the CPU. The text then says why, as the end of a sentence.
+
+    `open_on` must run each session once: CUDA loads cuDNN and its kernels no sooner than that.
+    """
     if device != "auto":
         return open_on(device), ""
     try:
         return open_on("cuda"), ""
     except InputError as error:
-        return open_on("cpu"), f"; not on a GPU: {str(error).partition(': ')[2]}"
+        reason = " ".join(str(error).split()).removeprefix("device cuda cannot be used: ")
+    return open_on("cpu"), f"; not on a GPU: {reason}"
 
 
 def _providers(device: str, model: bytes) -> list[tuple[str, dict[str, Any]]]:
@@ -102,7 +121,7 @@ class Session:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         serialised = model.SerializeToString()
         providers = _providers(device, serialised)
-        self.provider = providers[0][0]
+        self._device, self.provider = device, providers[0][0]
         if self.provider == TENSORRT:
             providers[0][1].update(tensorrt or {})
         try:
@@ -114,7 +133,7 @@ class Session:
         if self._session.get_providers()[0] != self.provider:
             raise InputError(
                 f"device {device} cannot be used: {self.provider} did not load, as logged above; "
-                "install the 'cuda' extra for CUDA and cuDNN, and TensorRT 10 for tensorrt"
+                f"{_GPU_LIBRARIES}, and tensorrt needs TensorRT 10"
             )
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._outputs = [entry.name for entry in self._session.get_outputs()]
@@ -130,7 +149,13 @@ class Session:
         if self.provider == CPU:
             outputs = self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
         else:
-            outputs = self.run_bound(*inputs)
+            try:
+                outputs = self.run_bound(*inputs)
+            except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
+                raise InputError(
+                    f"device {self._device} cannot be used: {self.provider} loaded, but a run "
+                    f"failed ({error}); {_GPU_LIBRARIES}"
+                ) from error
         self.seconds = time.perf_counter() - began
         return list(outputs)
 
