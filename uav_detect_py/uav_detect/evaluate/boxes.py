@@ -51,7 +51,8 @@ def precision_curve(ranked: Array, labels: int) -> Array:
     """The best precision at each of 101 recalls, as COCO has it. Rows are a score and a hit."""
     hits = np.cumsum(ranked[np.argsort(-ranked[:, 0], kind="stable"), 1])
     precision = np.maximum.accumulate((hits / np.arange(1, len(hits) + 1))[::-1])[::-1]
-    return np.append(precision, 0.0)[np.searchsorted(hits / max(labels, 1), _RECALLS)]
+    curve: Array = np.append(precision, 0.0)[np.searchsorted(hits / max(labels, 1), _RECALLS)]
+    return curve
 
 
 def _share(part: float, whole: float) -> float | None:

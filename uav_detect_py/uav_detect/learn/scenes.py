@@ -152,7 +152,7 @@ class Scenes:
             return self._on_real_frame(side, things)
         image = self.backdrop(side, calm=small or self.chance(0.12))
         while not small and self.chance(0.2):
-            x, y = self.rng.uniform(0, side, 2)
+            x, y = self.rng.uniform(0, side, 2).tolist()
             self.paste(image, self.sprite(False), x, y, side * self.between(0.15, 1))
         labels = []
         for sprite, x, y, size in things:
