@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from mpl_toolkits.mplot3d import Axes3D
 
 from uav_detect.evaluate.document import Plot
 from uav_detect.evaluate.errors import AXES, Flight
@@ -111,7 +112,7 @@ def _against(causes: dict[str, Array], errors_cm: Array) -> Figure:
 
 def _path(flight: Flight) -> Figure:
     figure = Figure(figsize=(10, 4.6))
-    panel: Any = figure.add_axes((0, 0.04, 1, 0.98), projection="3d")
+    panel: Any = figure.add_axes((0, 0.04, 1, 0.98), axes_class=Axes3D)
     step = len(flight.table) // (2 * _MOST_POINTS) + 1
     lines = ((flight.truth, TRUTH, "truth"), (flight.estimate, ESTIMATE, "estimate"))
     for values, colour, label in lines:
