@@ -1,12 +1,20 @@
 import os
 import socket
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import HealthCheck, settings
 
 from tracker_stream import LOOPBACK, STAND_IN
+
+try:
+    from hypothesis import HealthCheck, settings
+except ModuleNotFoundError:
+    raise pytest.UsageError(
+        f"{sys.executable} lacks what the tests need. In the clone, run `make setup` and "
+        "`source tools/env.sh`; then build again with `colcon build --cmake-clean-cache`."
+    ) from None
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)

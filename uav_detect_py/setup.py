@@ -1,3 +1,6 @@
+import sys
+from importlib.util import find_spec
+
 from setuptools import find_packages, setup
 
 PACKAGE = "uav_detect_py"
@@ -9,6 +12,15 @@ CPU_PLATFORM = (
 )
 SIMULATE = ["moderngl>=5.10", "pycollada>=0.8", "trimesh>=4.6"]
 NODES = ("container", "detector", "evaluator", "follower", "geometry", "replay_control", "vicon")
+
+# Only colcon runs these commands. It installs no dependencies, and shows what is written here.
+if {"install", "develop"} & set(sys.argv) and not find_spec("rosbags"):
+    print(
+        f"{sys.executable} lacks uav_detect's dependencies, so the nodes will not start. In the "
+        "clone, run `make setup` and `source tools/env.sh`; then build again with "
+        "`colcon build --cmake-clean-cache`. See docs/install.md.",
+        file=sys.stderr,
+    )
 
 setup(
     name=PACKAGE,
@@ -31,15 +43,14 @@ setup(
         "jinja2>=3.1",
         "lz4>=4.3.3",
         "matplotlib>=3.8",
-        "ml-dtypes!=0.7.0",  # onnx imports it, and that release takes 0.7 s to load.
         "numpy>=1.26",
-        "onnx>=1.17,!=1.19.0",
+        "onnx>=1.19.1",
         f"onnxruntime-gpu>=1.22; {GPU_PLATFORM}",
         f"onnxruntime>=1.22; {CPU_PLATFORM}",
         "opencv-contrib-python-headless>=4.10",
         "protobuf>=4.25.1",
-        "pydantic>=2.8",
-        "pyyaml>=6",
+        "pydantic>=2.10",
+        "pyyaml>=6.0.1",
         "rich>=13",
         "rosbags>=0.11",
         "scipy>=1.13",
