@@ -3,8 +3,12 @@
 set -e
 cd "$(dirname "$0")/.."
 paths=(uav_detect_*)
-if [ "$1" = wheels ]; then paths+=(tools/wheel_interfaces/*); fi
+quiet=(-Wno-dev --no-warn-unused-cli)
+if [ "$1" = wheels ]; then
+  paths+=(tools/wheel_interfaces/*)
+  quiet=(-Wno-author -Wno-unused-cli)  # their names in PyPI's CMake, which is newer than Ubuntu's
+fi
 unset PYTHONDONTWRITEBYTECODE  # setuptools warns of it
 exec tools/in_workspace.sh python -m colcon --log-level error build --paths "${paths[@]}" \
   --event-handlers desktop_notification- \
-  --cmake-args -Wno-dev --no-warn-unused-cli "-DPython3_EXECUTABLE=$PWD/.venv/bin/python"
+  --cmake-args "${quiet[@]}" "-DPython3_EXECUTABLE=$PWD/.venv/bin/python"
