@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import subprocess
+import time
 import weakref
 from pathlib import Path
 
@@ -9,16 +10,21 @@ import pytest
 from ament_index_python.packages import get_package_prefix
 from composition_interfaces.srv import ListNodes, LoadNode, UnloadNode
 from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Point, Twist, TwistStamped
 from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import GetState
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
+from uav_detect_interfaces.msg import Target, TargetArray
+from uav_detect_interfaces.srv import SelectTarget
 
 from graph import header
 from samples import CAMERA_YAML, sample_frames, write
 from uav_detect.detect.drone_file import SHIPPED
 from uav_detect.io import ros_messages
+from uav_detect.nodes.container import Container
 from uav_detect.nodes.detector import Detector
 from uav_detect.nodes.evaluator import Evaluator
 from uav_detect.nodes.follower import Follower
@@ -197,3 +203,55 @@ def test_the_container_runs_two_stacks_apart_and_unloads_them(graph, program, tm
     graph.until(lambda: ("detector", "/left") not in graph.probe.get_node_names_and_namespaces())
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
+
+
+def client(graph, kind, name):
+    made = graph.probe.create_client(kind, name)
+    graph.until(made.service_is_ready)
+    return made
+
+
+def let_events_queue():
+    """Requests, messages and timers pile up, as they do behind a busy executor."""
+    time.sleep(0.5)
+
+
+def test_unloading_a_node_with_work_queued_spares_the_container(graph):
+    container = Container(context=graph.context)
+    graph.nodes.append(container)
+    graph.executor.add_node(container)
+    load = {"package_name": "uav_detect_py", "plugin_name": "uav_detect::Vicon"}
+    key = graph.call(LoadNode, "container/_container/load_node", **load).unique_id
+    state = client(graph, GetState, "vicon/get_state")
+    unload = client(graph, UnloadNode, "container/_container/unload_node")
+    graph.until(lambda: graph.state("vicon") == "active")
+
+    answer = unload.call_async(UnloadNode.Request(unique_id=key))
+    state.call_async(GetState.Request())
+    let_events_queue()
+    graph.until(lambda: "vicon" not in graph.probe.get_node_names())
+    assert graph.until(answer.result).success
+
+
+def test_a_queued_target_does_not_move_a_follower_that_was_deactivated(graph):
+    follower = graph.start(Follower)
+    commands, targets = graph.listen(TwistStamped, "cmd_vel"), graph.speak(TargetArray, "targets")
+    ahead = TargetArray(main_id=1, targets=[Target(id=1, position=Point(z=9.0))])
+    graph.until(lambda: graph.exchange(targets, ahead, commands).twist != Twist())
+
+    targets.publish(ahead)
+    let_events_queue()
+    follower.trigger_deactivate()
+    graph.until(lambda: graph.status("follower")["message"] == "inactive")
+    assert commands[-1].twist == Twist()
+
+
+def test_a_queued_request_does_not_end_a_node_that_was_deactivated(graph):
+    geometry = graph.start(Geometry, airframe="tello")
+    select = client(graph, SelectTarget, "target/select")
+    assert not graph.call(SelectTarget, "target/select", id=1).success
+
+    select.call_async(SelectTarget.Request(id=1))
+    let_events_queue()
+    geometry.trigger_deactivate()
+    assert graph.state("geometry") == "inactive"

@@ -84,7 +84,7 @@ class Stage(LifecycleNode):
         self, take: Callable[[Any], None], kind: type, topic: str, qos: QoSProfile | int
     ) -> Any:
         read = reader(kind)
-        callback = partial(self.guarded, lambda data: take(read(data)))
+        callback = partial(self._while_active, self.guarded, lambda data: take(read(data)))
         return self.create_subscription(kind, topic, callback, qos, raw=True)
 
     def subscribe(
@@ -107,12 +107,21 @@ class Stage(LifecycleNode):
         return made
 
     def serve(self, kind: type, name: str, answer: Callable[[Any, Any], Any]) -> None:
-        self.active.callback(self.destroy_service, self.create_service(kind, name, answer))
+        self.active.callback(self._withdraw, self.create_service(kind, name, answer))
+
+    def _withdraw(self, service: Any) -> None:
+        """The executor may have a request queued, and answering it would then end the process."""
+        service.callback = service.send_response = lambda *_: None
+        self.destroy_service(service)
 
     def every(self, period_s: float, act: Callable[[], None]) -> None:
-        self.active.callback(
-            self.destroy_timer, self.create_timer(period_s, act, clock=self._steady)
-        )
+        timer = self.create_timer(period_s, lambda: self._while_active(act), clock=self._steady)
+        self.active.callback(self.destroy_timer, timer)
+
+    def _while_active(self, act: Callable[..., Any], *arguments: Any) -> None:
+        """The executor still runs what it had queued for a subscription or timer that is gone."""
+        if self._state == "active":
+            act(*arguments)
 
     def guarded(self, act: Callable[..., Any], *arguments: Any) -> Any:
         """One bad message is counted and reported, and gives None. The next is taken as usual."""

@@ -3,10 +3,10 @@
 import gc
 import importlib
 import itertools
+from collections import deque
 from typing import Any
 
 from composition_interfaces.srv import ListNodes, LoadNode, UnloadNode
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
@@ -22,17 +22,11 @@ class Container(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("container", namespace=DEFAULT_NAMESPACE, **options)
         self._loaded: dict[int, Node] = {}
+        self._leaving: deque[Node] = deque()
         self._keys = itertools.count(1)
         self.create_service(LoadNode, "~/_container/load_node", self._load)
         self.create_service(UnloadNode, "~/_container/unload_node", self._unload)
         self.create_service(ListNodes, "~/_container/list_nodes", self._list)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._collector = self.create_timer(0.05, self._collect, clock=steady, autostart=False)
-
-    def _collect(self) -> None:
-        """A node stays in the graph until it is collected, once the executor has let it go."""
-        self._collector.cancel()
-        gc.collect()
 
     def _make(self, request: Any) -> Node:
         if request.package_name != PACKAGE or request.plugin_name not in PLUGINS:
@@ -77,17 +71,18 @@ class Container(Node):
     def _unload(self, request: Any, response: Any) -> Any:
         response.success = request.unique_id in self._loaded
         if response.success:
-            self._remove(request.unique_id)
-            self._collector.reset()
+            self._leaving.append(self._loaded.pop(request.unique_id))
+            self.executor.remove_node(self._leaving[-1])
+            # The executor first runs what it has queued for the node, and any of that would end
+            # the process if it met a destroyed one.
+            self.executor.create_task(self._destroy_leaver)
         else:
             response.error_message = f"no node has the id {request.unique_id}"
         return response
 
-    def _remove(self, key: int) -> None:
-        node = self._loaded.pop(key)
-        if node.executor:
-            node.executor.remove_node(node)
-        node.destroy_node()
+    def _destroy_leaver(self) -> None:
+        self._leaving.popleft().destroy_node()
+        gc.collect()  # A node stays in the graph until it is collected.
 
     def _list(self, request: Any, response: Any) -> Any:
         response.full_node_names = [
@@ -97,8 +92,10 @@ class Container(Node):
         return response
 
     def destroy_node(self) -> None:
-        for key in list(self._loaded):
-            self._remove(key)
+        for node in (*self._leaving, *self._loaded.values()):
+            if node.executor:
+                node.executor.remove_node(node)
+            node.destroy_node()
         super().destroy_node()
 
 
