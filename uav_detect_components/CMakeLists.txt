@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 project(uav_detect_components)
 
 find_package(ament_cmake REQUIRED)
@@ -18,7 +18,7 @@ find_package(rclcpp_lifecycle REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(uav_detect_interfaces REQUIRED)
 
-set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD 20)
 add_compile_options(-Wall -Wextra -Wpedantic)
 
 add_library(frame_windows SHARED src/frame_windows.cpp src/windows.cpp)
@@ -35,6 +35,10 @@ target_link_libraries(frame_windows PUBLIC
   ${sensor_msgs_TARGETS}
   ${uav_detect_interfaces_TARGETS}
 )
+# Lyrical's takes a node's interfaces and an rclcpp::QoS, and deprecates what Jazzy's takes.
+if(image_transport_VERSION VERSION_GREATER_EQUAL 6.4)
+  target_compile_definitions(frame_windows PRIVATE IMAGE_TRANSPORT_TAKES_INTERFACES)
+endif()
 rclcpp_components_register_nodes(frame_windows "uav_detect::FrameWindows")
 install(TARGETS frame_windows LIBRARY DESTINATION lib)
 

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 project(uav_detect_interfaces)
 
 find_package(ament_cmake REQUIRED)

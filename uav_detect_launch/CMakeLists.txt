@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 project(uav_detect_launch NONE)
 
 find_package(ament_cmake REQUIRED)

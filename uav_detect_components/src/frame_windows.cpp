@@ -132,9 +132,14 @@ void FrameWindows::match_publisher()
   }
   stop_listening();
   reliability_ = wanted;
+  const auto qos = rclcpp::QoS(kDepth).reliability(wanted);
+  const auto callback = [this](const Image::ConstSharedPtr & image) {take(image);};
+#ifdef IMAGE_TRANSPORT_TAKES_INTERFACES
+  images_ = image_transport::create_subscription(*listener_, topic_, callback, transport_, qos);
+#else
   images_ = image_transport::create_subscription(
-    listener_.get(), topic_, [this](const Image::ConstSharedPtr & image) {take(image);}, transport_,
-    rclcpp::QoS(kDepth).reliability(wanted).get_rmw_qos_profile());
+    listener_.get(), topic_, callback, transport_, qos.get_rmw_qos_profile());
+#endif
   rclcpp::ExecutorOptions options;
   options.context = get_node_options().context();
   executor_ = std::make_shared<rclcpp::executors::SingleThreadedExecutor>(options);

@@ -2,7 +2,8 @@
 <!--
   Fast DDS's shared-memory segment is 512 kB by default, which is less than one raw frame, so
   frames are lost or late. This one holds ten at 1080p. The sender's segment is the one that counts:
-  set FASTRTPS_DEFAULT_PROFILES_FILE to this file for the camera's driver too.
+  set FASTDDS_DEFAULT_PROFILES_FILE (on Jazzy, FASTRTPS_DEFAULT_PROFILES_FILE) to this file for the
+  camera's driver too.
 
   This variant is for ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST, under which ROS 2 adds its own UDP.
 -->

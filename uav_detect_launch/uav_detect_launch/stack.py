@@ -14,7 +14,9 @@ from launch import Action, LaunchContext
 from uav_detect_launch.arguments import SETTINGS
 
 PACKAGE = "uav_detect_py"
-_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+"""Where Fast DDS 2 (Jazzy), and Fast DDS 3 (from Kilted on), look for a profile."""
 _DRAIN_S = 1.5
 """Time for the last frames to pass through the nodes."""
 _OUTPUTS = (
@@ -58,18 +60,17 @@ def roles(given: dict[str, str]) -> list[str]:
 
 def dds_environment(context: LaunchContext) -> dict[str, str]:
     """Our Fast DDS profile, unless the user has one of their own."""
-    theirs = (_PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
-    if (
-        any(context.environment.get(name) for name in theirs)
-        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
-    ):
+    theirs = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+    if any(map(context.environment.get, theirs)) or any(Path(x).exists() for x in _PROFILE_FILES):
         return {}
     # Where ROS 2 is kept to this machine, a profile's own UDP would open it up again.
     local = (
         context.environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() in ("LOCALHOST", "OFF")
         or context.environment.get("ROS_LOCALHOST_ONLY") == "1"
     )
-    return {_PROFILE: shared_file("config/fastdds_local.xml" if local else "config/fastdds.xml")}
+    profile = shared_file("config/fastdds_local.xml" if local else "config/fastdds.xml")
+    old, new = _PROFILE_VARIABLES
+    return {old if context.environment.get("ROS_DISTRO") == "jazzy" else new: profile}
 
 
 def parameters(given: dict[str, str]) -> dict[str, ParameterValue | bool]:
