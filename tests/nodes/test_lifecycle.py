@@ -143,6 +143,13 @@ def test_parameters_are_described_bounded_and_taken_from_a_file(graph, tmp_path)
     assert [x.successful for x in answers] == [False, False, True] and node.settings.agility == 2
 
 
+def test_a_parameter_file_may_tag_its_types_as_lyrical_allows(graph, tmp_path):
+    values = "!!map {airframe: tello, world_frame: !!str 1, agility: !!float 3}"
+    file = write(tmp_path / "params.yaml", f"/**:\n  ros__parameters: {values}\n")
+    settings = graph.start(Geometry, params=str(file)).settings
+    assert (settings.world_frame, settings.agility) == ("1", 3)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_node_cleanly_however_often_it_comes(graph, program, number):
     process = program("detector")

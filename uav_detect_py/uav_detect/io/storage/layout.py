@@ -11,11 +11,18 @@ METADATA = "metadata.yaml"
 _NAME = re.compile(r"([^.].*)\.(bag|mcap|db3)(\.active|\.zstd)?", re.IGNORECASE)
 _PART = re.compile(r"(_?\d{4}(-\d\d){5})?_\d+$")
 """What a recorder adds to the name of each part of a split bag."""
+_COUNTED_FIRST = re.compile(r"\d+_(.+)_\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d")
+"""From Lyrical on, a part is named by its number, the recording and the time that it began."""
 
 
 def format_of(path: Path) -> str:
     """bag, mcap or db3; empty for any other file."""
     return named[2].lower() if (named := _NAME.fullmatch(path.name)) else ""
+
+
+def _recording_of(part: Path) -> str:
+    stem = _NAME.sub(r"\1", part.name)
+    return named[1] if (named := _COUNTED_FIRST.fullmatch(stem)) else _PART.sub("", stem)
 
 
 def _stored_in(folder: Path) -> list[Path]:
@@ -51,7 +58,7 @@ def files_of(path: Path) -> tuple[list[Path], list[str]]:
         raise InputError(f"{path} holds none of a bag's .mcap, .db3 or .bag files")
     if kept := [x for x in listed if x in present]:
         return kept, [f"{x} is missing; using the rest" for x in listed if x not in kept]
-    if len({(_PART.sub("", _NAME.sub(r"\1", x.name)), format_of(x)) for x in present}) > 1:
+    if len({(_recording_of(x), format_of(x)) for x in present}) > 1:
         names = ", ".join(x.name for x in present)
         raise InputError(f"{path} holds several recordings; name one of {names}")
     return present, [
