@@ -13,8 +13,8 @@ from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 from uav_detect.timeline import Step, Timeline
 from uav_detect.track import frame_limit
-from uav_detect.track.boxes import BoxTracker
 from uav_detect.track.tracker import open_tracker
+from uav_detect.track.tracks import Tracks
 
 FOREIGN = "boxes"
 """The name of any detector that is not run here."""
@@ -72,7 +72,7 @@ class Ranger:
         self.main_id = self._chosen = 0
         self.moments: dict[int, Moment] = {}
         """Of the last frame's targets, by id."""
-        self._timeline, self._boxes = Timeline(), BoxTracker()
+        self._timeline, self._tracks = Timeline(), Tracks(trusted=True)
         self._locators: dict[int, Locator] = {}
 
     def select(self, key: int) -> None:
@@ -106,12 +106,12 @@ class Ranger:
         if step is Step.STALE:
             return None
         if step is Step.RESTART:
-            self._boxes, self._locators = BoxTracker(), {}
+            self._tracks, self._locators = Tracks(trusted=True), {}
             self.select(0)
 
         # Associate, where the detector was someone else's and has not.
         if detector == FOREIGN:
-            seen = self._boxes.update(seen, stamp_ns, settings)
+            seen = self._tracks.step(seen, stamp_ns, settings)
 
         # Locate and filter each drone. One that has gone unmeasured for too long is lost.
         sight = Sight(

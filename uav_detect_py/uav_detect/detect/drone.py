@@ -1,31 +1,39 @@
 """The drone model: a small network proposes, and a larger one looks closely at each proposal."""
 
+import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from uav_detect.detect import crops
-from uav_detect.detect.drone_file import SHIPPED, digest_of, open_networks, read_drone_model
+from uav_detect.detect.drone_file import (
+    SCORE_KEY,
+    SHIPPED,
+    digest_of,
+    notes_of,
+    open_networks,
+    read_drone_model,
+)
 from uav_detect.detect.motion.change import Change, with_change
 from uav_detect.detect.pyramid import levels, peaks
-from uav_detect.detect.session import on_device
-from uav_detect.detect.sifting import NEAR_PX, SURE, distinct, judged, unlike
+from uav_detect.detect.scoring import SURE, ScoreWeights, logit, nms, sigmoid, wholes
+from uav_detect.detect.session import Session, on_device
 from uav_detect.frame import Frame, Image, Window
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 
 _LEAST_PROPOSAL = 0.08
-_LEAST_SMALL_PROPOSAL, _SMALL_PX = 0.3, 50
 _OFF = (0.08, 0.13, 0.3)
 """How far a drone may be off its window: shares of its width and height, and a log of zoom."""
 _WORTH_A_SECOND_LOOK = 0.05
-_GOOD_VERDICT = 2.0
-"""A drone that the other two networks doubt hardly ever gets a better one."""
-_LEAST_HINT, _HINTS = 0.003, 12
-"""Weaker proposals of near drones, tried where nothing is sure: their least score and number."""
+GOOD_VERDICT = 4.0
+"""The judge is asked only about boxes that this logit would lift far enough."""
+_LEAST_WEAK_PROPOSAL, _WEAK_PROPOSALS, _NEAR_PX = 0.003, 12, 60
+"""The search is least sure of near drones, so where nothing is sure, weak proposals are tried."""
 
 
 def _well_framed(box: Box, window: Window) -> bool:
@@ -37,16 +45,22 @@ def _well_framed(box: Box, window: Window) -> bool:
     )
 
 
-def _is_likely(proposal: Observation) -> bool:
-    """The search is sure of most small drones, and faintly suspects any number of small things."""
-    smallness = min(_SMALL_PX / proposal.box.size, 1) ** 2
-    return proposal.score >= max(_LEAST_PROPOSAL, _LEAST_SMALL_PROPOSAL * smallness)
-
-
 def _promise(proposal: Observation) -> tuple[bool, float]:
-    """Hints come last, and of those, the larger have fewer rivals."""
+    """Weak proposals come last, and of those, the larger have fewer rivals."""
     likely = proposal.score >= _LEAST_PROPOSAL
     return likely, proposal.score * (1 if likely else proposal.box.size)
+
+
+def _warmed(sessions: dict[str, Session]) -> dict[str, Session]:
+    """The first run allocates and chooses kernels, and shows whether a GPU works."""
+    shapes = {
+        "search": (208, 336, crops.CHANNELS),
+        "follow": (crops.CROP_HEIGHT, crops.CROP_WIDTH, crops.CHANNELS),
+        "judge": (crops.JUDGE_HEIGHT, crops.JUDGE_WIDTH, 3),
+    }
+    for name, session in sessions.items():
+        session.run(np.zeros((1, *shapes[name]), np.uint8))
+    return sessions
 
 
 class DroneModel:
@@ -57,98 +71,89 @@ class DroneModel:
         model = read_drone_model(path)
         self.name = f"{path.name}@{digest_of(path, model)}"
         self.min_size = settings.min_size
+        self.weights = ScoreWeights(**json.loads(notes_of(model).get(SCORE_KEY, "{}")))
         self._sessions, self._why_cpu = on_device(
-            settings.device, lambda device: open_networks(model, device, settings.threads)
+            settings.device, lambda device: _warmed(open_networks(model, device, settings.threads))
         )
         self.provider = self._sessions["search"].provider
         # Asked first, since setting it anew hangs a process that was forked.
         if cv2.getNumThreads() != settings.threads:
             cv2.setNumThreads(settings.threads)
-        # The first run allocates, and on a GPU chooses kernels.
-        self._sessions["search"].run(np.zeros((1, 208, 336, crops.CHANNELS), np.uint8))
-        self._sessions["follow"].run(
-            np.zeros((1, crops.CROP_HEIGHT, crops.CROP_WIDTH, crops.CHANNELS), np.uint8)
-        )
 
     def describe(self) -> str:
         return f"{self.name} on {self.provider}{self._why_cpu}"
 
     def propose(
-        self,
-        windows: Sequence[Window],
-        tiles: Sequence[Image],
-        change: Change | None,
-        hints: bool = False,
+        self, frame: Frame, windows: Sequence[Window], change: Change | None, weak: bool = False
     ) -> list[Observation]:
         """Places that may hold a drone, the likeliest first."""
         found = []
-        for window, tile in zip(windows, tiles, strict=True):
-            least = _LEAST_HINT if hints and window.width > window.out_width else _LEAST_PROPOSAL
+        for window, tile in zip(windows, frame.crop(windows) if windows else (), strict=True):
+            coarse = window.width > window.out_width
             answer = self._sessions["search"].run(with_change(tile, window, change)[None])[0][0]
-            found += peaks(answer, window, least)
-        found = [x for x in found if x.score >= _LEAST_PROPOSAL or x.box.size > NEAR_PX]
+            found += peaks(
+                answer, window, _LEAST_WEAK_PROPOSAL if weak and coarse else _LEAST_PROPOSAL
+            )
+        found = [x for x in found if x.score >= _LEAST_PROPOSAL or x.box.size > _NEAR_PX]
         return sorted(found, key=_promise, reverse=True)
 
-    def _look(self, windows: Sequence[Window], images: Sequence[Image], change: Change | None) -> list[Observation]:
-        batch = np.array([with_change(crops.levelled(image), window, change) for window, image in zip(windows, images, strict=True)])
-        rows = self._sessions["follow"].run(batch)[0].reshape(len(batch), -1).tolist()
-        return [crops.read_answer(row, window) for row, window in zip(rows, windows, strict=True)]
-
-    def examine(
-        self, frame: Frame, windows: Sequence[Window], change: Change | None, images: Sequence[Image] | None = None
+    def _look(
+        self, frame: Frame, windows: Sequence[Window], change: Change | None
     ) -> list[Observation]:
-        """What each window holds. One that framed its drone badly is moved and read again."""
         if not windows:
             return []
-        seen = self._look(windows, frame.crop(windows) if images is None else images, change)
+        batch: list[Image] = [
+            with_change(crops.levelled(image), window, change)
+            for window, image in zip(windows, frame.crop(windows), strict=True)
+        ]
+        rows = self._sessions["follow"].run(np.array(batch))[0].reshape(len(batch), -1).tolist()
+        return [crops.read_answer(row, window) for row, window in zip(rows, windows, strict=True)]
+
+    def refine(
+        self, frame: Frame, guesses: Sequence[Box], change: Change | None
+    ) -> list[Observation]:
+        """What is at each guess. A crop that framed its drone badly is moved and read again."""
+        windows = list(map(crops.window_around, guesses))
+        seen = self._look(frame, windows, change)
         again = {
             index: crops.window_around(found.box)
             for index, (found, window) in enumerate(zip(seen, windows, strict=True))
             if found.score > _WORTH_A_SECOND_LOOK and not _well_framed(found.box, window)
         }
-        if again:
-            better = list(again.values())
-            for index, found in zip(again, self._look(better, frame.crop(better), change), strict=True):
-                seen[index] = found
+        for index, found in zip(again, self._look(frame, [*again.values()], change), strict=True):
+            seen[index] = found
         return seen
 
-    def judge(self, frame: Frame, boxes: Sequence[Box]) -> list[float]:
-        """A second opinion of each box, as a logit. None at all from a model with no judge."""
+    def verify(self, frame: Frame, boxes: Sequence[Box]) -> Sequence[float | None]:
+        """The judge's logit for each box, or None from a model that has no judge."""
         if not boxes or "judge" not in self._sessions:
-            return []
+            return [None] * len(boxes)
         images = np.stack(frame.crop([crops.judged_window(box) for box in boxes]))
         return list(self._sessions["judge"].run(images)[0].tolist())
 
-    def look_at(
-        self, frame: Frame, proposals: Sequence[Observation]
-    ) -> dict[Observation, Observation]:
-        """What a close look finds in the frame, and the proposal that led to each."""
-        seen = self.examine(frame, [crops.window_around(x.box) for x in proposals], None)
-        return {x: origin for x, origin in zip(seen, proposals, strict=True) if frame.shows(x.box)}
-
-    def _weighed(
+    def _scored(
         self, frame: Frame, proposals: list[Observation], least: float, most: int
     ) -> list[Observation]:
-        """These, looked at closely. The judge sees those that a good verdict would pass."""
-        origins = self.look_at(frame, proposals)
-        seen = sorted(origins, key=lambda x: -x.score)
-        if "judge" not in self._sessions:
-            return seen
-        seen = unlike(
-            (x for x in seen if judged(x, origins[x], _GOOD_VERDICT).score >= least), most, 0.7
+        seen = self.refine(frame, [x.box for x in proposals], None)
+        hopeful = (
+            x
+            for x in sorted(seen, key=lambda x: -x.score)
+            if frame.shows(x.box) and self.weights.log_odds(x, GOOD_VERDICT) >= logit(least)
         )
-        verdicts = self.judge(frame, [x.box for x in seen])
-        return [judged(x, origins[x], y) for x, y in zip(seen, verdicts, strict=True)]
+        seen = nms(hopeful, most, lambda a, b: a.iou(b) >= 0.7)
+        return [
+            replace(x, score=sigmoid(self.weights.log_odds(x, verdict)))
+            for x, verdict in zip(seen, self.verify(frame, [x.box for x in seen]), strict=True)
+        ]
 
     def detect(self, frame: Frame, min_score: float, most: int) -> list[Observation]:
-        """Every drone in one frame, on its own evidence, the surest first."""
+        """Every drone in one frame, by its looks alone, the surest first."""
         pyramid = levels(frame.width, frame.height, 1280, 1088, self.min_size)
-        windows = [tile for level in pyramid for tile in level]
-        proposals = self.propose(windows, frame.crop(windows), None, hints=True)
-        likely = unlike(filter(_is_likely, proposals), 2 * most)
-        seen = self._weighed(frame, likely, min_score, most)
+        proposals = self.propose(frame, [x for level in pyramid for x in level], None, weak=True)
+        likely = nms((x for x in proposals if x.score >= _LEAST_PROPOSAL), 2 * most)
+        seen = self._scored(frame, likely, min_score, most)
         if all(x.score < SURE for x in seen):
-            hints = (x for x in proposals if x.score < _LEAST_PROPOSAL)
-            seen += self._weighed(frame, unlike(hints, _HINTS), min_score, _HINTS // 3)
-        found = distinct(x for x in seen if x.score >= min_score)
+            weak = nms((x for x in proposals if x.score < _LEAST_PROPOSAL), _WEAK_PROPOSALS)
+            seen += self._scored(frame, weak, min_score, _WEAK_PROPOSALS // 3)
+        found = wholes(x for x in seen if x.score >= min_score)
         return sorted(found, key=lambda x: -x.score)[:most]

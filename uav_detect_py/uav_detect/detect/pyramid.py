@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from uav_detect.detect.crops import CELL, LARGEST_SOUGHT
-from uav_detect.detect.sifting import logit
+from uav_detect.detect.scoring import logit
 from uav_detect.frame import Window
 from uav_detect.records import Array, Box, Observation
 

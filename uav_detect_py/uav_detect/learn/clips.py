@@ -35,9 +35,7 @@ def _boxes(path: Path) -> dict[int, dict[str, Box]]:
     return frames
 
 
-def _frames(
-    video: Path, followed: Mapping[int, list[Label]]
-) -> Iterator[tuple[int, Picture]]:
+def _frames(video: Path, followed: Mapping[int, list[Label]]) -> Iterator[tuple[int, Picture]]:
     """Each with its number. The background learns slowly under what is `followed`."""
     background, boxes = None, []
     with open_source(str(video)) as source:

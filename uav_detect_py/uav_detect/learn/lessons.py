@@ -79,7 +79,9 @@ def follow_lesson(scene: Picture, change: Change | None, guess: Box) -> Lesson:
         x, y = label.box.centre
         return max(abs(x - middle_x) / CROP_WIDTH, abs(y - middle_y) / CROP_HEIGHT / 1.2)
 
-    label = min((x for x in scene.labels_in(window) if x.drone is not False), key=offset, default=None)
+    label = min(
+        (x for x in scene.labels_in(window) if x.drone is not False), key=offset, default=None
+    )
     if label and offset(label) < 0.55 and label.box.width < 2.2 * CROP_WIDTH:
         box, look = label.box, label.appearance
         wanted[crops.LOGIT] = np.nan

@@ -2,11 +2,10 @@
 
 import cv2
 
-from uav_detect.detect import crops
 from uav_detect.detect.drone import DroneModel
 from uav_detect.detect.motion.change import BACKGROUND, LEAST_CHANGE, NOW, Change, difference
 from uav_detect.detect.pyramid import levels
-from uav_detect.detect.sifting import unlike
+from uav_detect.detect.scoring import nms
 from uav_detect.frame import ImageFrame
 from uav_detect.learn.pictures import Picture
 from uav_detect.learn.sampler import SceneSampler
@@ -41,10 +40,10 @@ def false_proposals(model: DroneModel, scene: Picture, change: Change | None) ->
     """The likeliest wrong places that the search network and the motion cue would pass on."""
     frame = ImageFrame.of(scene.image)
     tiles = [x for level in levels(frame.width, frame.height, 640, 640) for x in level]
-    proposals = model.propose(tiles, frame.crop(tiles), change, hints=True)
+    proposals = model.propose(frame, tiles, change, weak=True)
     wrong = (x for x in proposals if is_drone(scene, x.box) is False)
     blobs = [x for x in change.blobs(8) if is_drone(scene, x) is False] if change else []
-    return [x.box for x in unlike(wrong, _SEARCHED)] + blobs[:_BLOBS]
+    return [x.box for x in nms(wrong, _SEARCHED)] + blobs[:_BLOBS]
 
 
 def false_boxes(model: DroneModel, scene: Picture, change: Change | None) -> list[Box]:
@@ -53,7 +52,7 @@ def false_boxes(model: DroneModel, scene: Picture, change: Change | None) -> lis
     A tracker follows each answer, so a false one climbs to its most drone-like view.
     """
     boxes = false_proposals(model, scene, change)
-    seen = model.examine(ImageFrame.of(scene.image), list(map(crops.window_around, boxes)), change)
+    seen = model.refine(ImageFrame.of(scene.image), boxes, change)
     suspects = [(box, x.box) for box, x in zip(boxes, seen, strict=True) if x.score > 0.003]
     return [box for pair in suspects for box in pair] or boxes[:1]
 
@@ -64,7 +63,7 @@ def candidates(
     """The follow network's answers on the scene's things and on false proposals, with the truth."""
     boxes = [sampler.guess(x.box) for x in scene.labels if x.drone is not None]
     boxes += false_proposals(model, scene, change)
-    seen = model.examine(ImageFrame.of(scene.image), list(map(crops.window_around, boxes)), change)
+    seen = model.refine(ImageFrame.of(scene.image), boxes, change)
     truths = [(x, is_drone(scene, x.box)) for x in seen]
     # Most drones are plain, and most else is plainly not one. Neither teaches much.
     return [

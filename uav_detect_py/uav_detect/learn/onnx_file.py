@@ -92,7 +92,9 @@ def quantised(
     inputs = [
         describe("search_input", TensorProto.UINT8, ["tiles", "rows", "columns", crops.CHANNELS]),
         describe(
-            "follow_input", TensorProto.UINT8, ["crops", crops.CROP_HEIGHT, crops.CROP_WIDTH, crops.CHANNELS]
+            "follow_input",
+            TensorProto.UINT8,
+            ["crops", crops.CROP_HEIGHT, crops.CROP_WIDTH, crops.CHANNELS],
         ),
     ]
     outputs = [

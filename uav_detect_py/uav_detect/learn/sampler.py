@@ -150,7 +150,7 @@ class SceneSampler:
         left, top = round(x - label.box.centre[0]), round(y - label.box.centre[1])
         pace = 0.0
         if history is not None:
-            if scenes.chance(0.93 if drone else 0.7):
+            if scenes.chance(0.89 if drone else 0.7):
                 hovers = scenes.chance(0.3)
                 pace = scenes.between(0.005, 0.05) if hovers else scenes.between(0.04, 1.5)
             histories.add_thing(scenes.rng, history, layer, (left, top), blur, pace)

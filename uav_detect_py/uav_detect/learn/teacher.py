@@ -16,7 +16,13 @@ _LARGE_PX = 320
 class Teacher:
     """Deals out scenes, `real_share` of them from labelled pictures and the rest rendered."""
 
-    def __init__(self, scenes: Scenes, pictures: Sequence[Picture], footage: Sequence[Picture], real_share: float) -> None:
+    def __init__(
+        self,
+        scenes: Scenes,
+        pictures: Sequence[Picture],
+        footage: Sequence[Picture],
+        real_share: float,
+    ) -> None:
         self.scenes, self.sampler = scenes, SceneSampler(scenes, pictures, footage, real_share)
         self._real_share = real_share if pictures else 0.0
         self._things = [(p, x) for p in pictures for x in p.labels if x.drone is not None]

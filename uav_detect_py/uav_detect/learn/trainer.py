@@ -79,7 +79,9 @@ def train(
         progress(state["spent"])
         if state["spent"] >= min(saved_at + min(_CHECKPOINT_EVERY_S, seconds / 10), seconds):
             point = {"minutes": state["spent"] / 60, "steps": state["steps"]}
-            point |= {f"{name} training": float(torch.stack(x).mean()) for name, x in recent.items()}
+            point |= {
+                f"{name} training": float(torch.stack(x).mean()) for name, x in recent.items()
+            }
             point |= {f"{name} validation": x for name, x in course.validation_losses().items()}
             state["curves"].append(point)
             state["network"] = network.state_dict()

@@ -6,7 +6,7 @@ from uav_detect.detect.detector import Detector
 from uav_detect.frame import Frame
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
-from uav_detect.track.boxes import BoxTracker
+from uav_detect.track.tracks import Tracks
 
 
 class EveryFrameTracker:
@@ -17,11 +17,11 @@ class EveryFrameTracker:
         self.reset()
 
     def reset(self) -> None:
-        self._boxes = BoxTracker(self._ids)
+        self._tracks = Tracks(True, self._ids)
 
     def update(self, frame: Frame, settings: Settings) -> list[Observation]:
         found = self._model.detect(frame, settings.min_score, settings.max_targets)
-        seen = self._boxes.update(found, frame.stamp_ns, settings)
+        seen = self._tracks.step(found, frame.stamp_ns, settings)
         return [x for x in seen if x.measured or self._coasts]
 
     def finish(self, frame: Frame, settings: Settings) -> None:

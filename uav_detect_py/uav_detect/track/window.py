@@ -1,40 +1,29 @@
 """Follows each drone in a crop, and searches a part of each frame for new ones."""
 
 import itertools
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from uav_detect.detect.crops import window_around
-from uav_detect.detect.sifting import NEAR_PX, distinct, unlike
-from uav_detect.frame import Frame, Window
+from uav_detect.detect.motion.background import Background
+from uav_detect.detect.motion.change import Change, is_plain
+from uav_detect.detect.scoring import logit, nms, wholes
+from uav_detect.frame import Frame
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
-from uav_detect.track.candidates import Candidate
-from uav_detect.track.dismissals import Dismissals
-from uav_detect.track.sweep import everything, sweep
-from uav_detect.track.tracks import assign
+from uav_detect.track.search.clutter_map import ClutterMap
+from uav_detect.track.search.scheduler import TileScheduler, tile_around
+from uav_detect.track.track import Track
+from uav_detect.track.tracks import Tracks
+from uav_detect.track.tuning import TUNING
 
 if TYPE_CHECKING:
     from uav_detect.detect.drone import DroneModel
 
-_STILL_THERE = 0.06
-"""A crop's score below which its box is not used."""
-_WORTH_FOLLOWING = 0.2
-_PLAIN = 0.5
-"""While every drone is in its crop, weaker proposals are left alone."""
-_SPECK_PX = 16
-"""A speck's score flickers, so it is never dismissed."""
-_CANDIDATES = 4
-"""Unreported tracks that are followed, and proposals that are examined in one frame."""
-
-
-def _least(found: Observation, usual: float, eager: bool = True) -> float:
-    """The follow network doubts a near drone before clutter, which the judge may yet pass."""
-    return usual / 2 if eager and found.box.size > NEAR_PX else usual
-
-
-def _windows(tracks: list[Candidate], now: int) -> list[Window]:
-    return [window_around(track.predicted(now)) for track in tracks]
+_PROPOSALS, _BLOBS = 4, 3
+"""The most that are looked at in one frame."""
+_VERIFY_EVERY_S = {False: 0.15, True: 1.0}
+"""By whether the track is confirmed."""
+_UNSUPPORTED = 2.0
+"""What lies still in clutter stays this far short of `min_score`, however it looks."""
 
 
 class WindowTracker:
@@ -43,123 +32,120 @@ class WindowTracker:
         self.reset()
 
     def reset(self) -> None:
-        self._tracks: list[Candidate] = []
-        self._dismissals = Dismissals()
-        self._sweep: Iterator[list[Window]] | None = None
-        self._last_ns, self._unfinished, self.restarted = 0, False, True
+        self._tracks, self._clutter = Tracks(False, self._ids), ClutterMap()
+        self._background: Background | None = None
+        self._change: Change | None = None
+        self._unfinished, self.restarted = False, True
 
     def update(self, frame: Frame, settings: Settings) -> list[Observation]:
-        now, self.restarted = frame.stamp_ns, self._sweep is None
-        drones = [track for track in self._followed(now, settings) if track.believed]
-        self._follow(drones, self._model.examine(frame, _windows(drones, now)), frame)
+        self.restarted = self._background is None
+        if self._background is None:
+            self._background = Background(frame.width, frame.height)
+            self._scheduler = TileScheduler(frame.width, frame.height, self._model.min_size)
+        drones = [x for x in self._tracks.tracks if x.confirmed]
+        self._change = change = self._background.update(frame, [x.box for x in drones])
+        self._tracks.predict(frame.stamp_ns, change and change.camera_motion)
+        self._follow(drones, frame)
+        self._weighed = [x for x in drones if x.seen]
+        for track in self._weighed:
+            track.weigh(self._evidence(track, settings))
         self._unfinished = True
-        if not drones or any(track.seen_ns != now for track in drones):
+        if not drones or any(not x.seen or x.log_odds < logit(settings.min_score) for x in drones):
             self.finish(frame, settings)
-        return [
-            x.report(now)
-            for x in self._tracks
-            if x.believed and x.unseen_s(now) <= settings.max_coast
-        ]
+        return self._tracks.report()
 
     def finish(self, frame: Frame, settings: Settings) -> None:
         """Looks for other drones, which nobody who follows the known ones should wait for."""
         if not self._unfinished:
             return
-        now, model, self._unfinished = frame.stamp_ns, self._model, False
-        followed = self._followed(now, settings)
-        doubtful = [track for track in followed if not track.believed]
-        missed = [x.nearby(now) for x in followed if x.believed and x.seen_ns != now]
-        idle = doubtful == followed
-        eager = idle or bool(missed)
-        most = 2 * settings.max_targets if self._sweep is None else _CANDIDATES if eager else 2
-        tiles = self._tiles(frame, settings.search_tiles * (4 if idle else 1)) + missed
-        windows = _windows(doubtful, now)
-        # One request for both, since the pixels may be in another process.
-        images = frame.crop(windows + tiles)
-        self._follow(doubtful, model.examine(frame, windows, images[: len(windows)]), frame)
-        proposals = (
-            x
-            for x in model.propose(tiles, images[len(windows) :], hints=eager)
-            if (eager or x.score >= _PLAIN) and (missed or not self._dismissals.covers(x, now))
-        )
-        self._adopt(proposals, frame, most, eager)
-        waiting = [x for x in self._tracks if x.seen_ns == now and x.wants_verdict]
-        verdicts = model.judge(frame, [x.last.box for x in waiting])
-        for track, verdict in zip(waiting, verdicts, strict=False):
-            track.hear(verdict)
-        self._believe(frame, settings)
-        self._last_ns = now
+        self._unfinished, tracks = False, self._tracks
+        self._follow([x for x in tracks.tracks if not x.confirmed], frame)
+        found = self._search(frame, settings)
+        # In clutter, a missing drone must not be given whatever is nearest.
+        sure = [x for x in found if self._log_odds(x, None) >= logit(settings.min_score)]
+        left = tracks.associate(sure) + [x for x in found if x not in sure]
+        tracks.start(tracks.associate(left, (x for x in tracks.tracks if not x.confirmed)))
+        self._verify(frame, settings)
+        for track in tracks.tracks:
+            if track not in self._weighed:
+                track.weigh(self._evidence(track, settings) if track.seen else TUNING.miss)
+        tracks.settle(settings)
 
-    def _followed(self, now: int, settings: Settings) -> list[Candidate]:
+    def _hits(self, frame: Frame, guesses: list[Box]) -> list[Observation]:
+        """What is at these places, but for what is no drone or is already followed."""
+        held = [x.box for x in self._tracks.tracks if x.seen]
         return [
             x
-            for x in self._tracks
-            if x.unseen_s(now) <= settings.max_coast or x.seen_ns == self._last_ns
+            for x in wholes(self._model.refine(frame, guesses, self._change))
+            if frame.shows(x.box)
+            and self._log_odds(x, None) > TUNING.miss
+            and not any(x.box.overlaps(box) and x.box.size < 1.6 * box.size for box in held)
         ]
 
-    def _held(self, now: int) -> list[Box]:
-        return [track.last.box for track in self._tracks if track.seen_ns == now]
+    def _follow(self, tracks: list[Track], frame: Frame) -> None:
+        if tracks:
+            self._tracks.associate(self._hits(frame, [x.box for x in tracks]), tracks)
 
-    def _tiles(self, frame: Frame, count: int) -> list[Window]:
-        if self._sweep is None:
-            self._sweep = sweep(frame.width, frame.height, self._model.min_size)
-            return everything(frame.width, frame.height, self._model.min_size)
-        groups = filter(None, self._sweep) if count > 1 else self._sweep
-        return list(dict.fromkeys(itertools.chain(*itertools.islice(groups, count))))
+    def _search(self, frame: Frame, settings: Settings) -> list[Observation]:
+        now, change, tracks = frame.stamp_ns, self._change, self._tracks.tracks
+        held = [x.box for x in tracks if x.seen]
+        missed = [x.box for x in tracks if x.confirmed and not x.seen]
+        following = any(x.confirmed for x in tracks)
+        tiles = self._scheduler.tiles(now, change, held, settings.search_tiles, following)
+        tiles += map(tile_around, missed)
+        eager = bool(missed) or not following
 
-    def _follow(self, tracks: list[Candidate], sightings: list[Observation], frame: Frame) -> None:
-        """Where two crops hold the same drone, it goes to the track that expected it there."""
-        now = frame.stamp_ns
-        taken = self._held(now)
-        claims = sorted(
-            (not track.believed, track.distance(found.box, now), index)
-            for index, (track, found) in enumerate(zip(tracks, sightings, strict=True))
-            if found.score >= _least(found, _STILL_THERE) and frame.shows(found.box)
-        )
-        for _, distance, index in claims:
-            box = sightings[index].box
-            if distance < 1 and all(box.iou(other) < 0.5 for other in taken):
-                tracks[index].see(sightings[index], now)
-                taken.append(box)
+        def is_new(proposal: Observation) -> bool:
+            box = proposal.box
+            known = any(box.overlaps(x) and box.size < 1.6 * x.size for x in held)
+            return not known and (bool(missed) or not self._clutter.covers(proposal, now))
 
-    def _adopt(
-        self, proposals: Iterator[Observation], frame: Frame, most: int, eager: bool
-    ) -> None:
-        now = frame.stamp_ns
-        held = self._held(now)
+        most = 2 * settings.max_targets if self.restarted else _PROPOSALS
+        proposals = nms(filter(is_new, self._model.propose(frame, tiles, change, eager)), most)
+        if change and (eager or tiles or self._scheduler.due):
+            blobs = (Observation(x, change.evidence(x)) for x in change.blobs(4 * _BLOBS))
+            moving = (x for x in blobs if x.score > TUNING.moved and is_new(x))
+            proposals = nms(itertools.chain(proposals, moving), len(proposals) + _BLOBS)
+        self._clutter.add(proposals, now, hurried=eager)
+        return self._hits(frame, [x.box for x in proposals]) if proposals else []
 
-        def is_new(found: Observation) -> bool:
-            """A much larger box may be the whole of a drone whose part is being followed."""
-            return not any(found.box.overlaps(x) and found.box.size < 2 * x.size for x in held)
-
-        chosen = unlike(filter(is_new, proposals), most)
-        found = distinct(self._model.look_at(frame, chosen))
-        self._dismissals.add([x for x in chosen if x.box.size >= _SPECK_PX], now, eager)
-        found = [x for x in found if x.score >= _least(x, _WORTH_FOLLOWING, eager) and is_new(x)]
-        spare = assign([track for track in self._tracks if track.seen_ns != now], found, now)
-        self._tracks += [Candidate(observation, now) for observation in spare]
-
-    def _believe(self, frame: Frame, settings: Settings) -> None:
-        now, drones, doubtful = frame.stamp_ns, list[Candidate](), list[Candidate]()
-        wholes = [x.last.box for x in self._tracks if x.believed and x.seen_ns == now]
-        for track in sorted(
-            self._tracks, key=lambda x: (not x.believed, x.seen_ns != now, -x.promise)
+    def _verify(self, frame: Frame, settings: Settings) -> None:
+        """The judge is slow, so it is asked only now and then, and only where it matters."""
+        due = [
+            x
+            for x in self._tracks.tracks
+            if x.seen
+            and (
+                x.verdict is None
+                or frame.stamp_ns - x.verified_ns > _VERIFY_EVERY_S[x.confirmed] * 1e9
+            )
+            and (x.confirmed or self._handicap(x) is not None)
+        ]
+        for track, verdict in zip(
+            due, self._model.verify(frame, [x.box for x in due]), strict=True
         ):
-            if track.is_forgotten(now, settings):
-                continue
-            box = track.predicted(now)
-            part = any(box.overlaps(x) and 2 * box.size < x.size for x in wholes)
-            repeat = not track.believed and any(
-                box.overlaps(x) and box.size < 2 * x.size for x in wholes
-            )
-            room = len(drones) < settings.max_targets
-            track.believed = (
-                room
-                and frame.shows(box)
-                and not (part or repeat)
-                and track.is_credible(now, settings)
-            )
-            if track.believed and not track.id:
-                track.id = next(self._ids)
-            (drones if track.believed else doubtful).append(track)
-        self._tracks = sorted(drones + doubtful[:_CANDIDATES], key=lambda track: track.id)
+            if verdict is not None:
+                track.verdict = verdict if track.verdict is None else (track.verdict + verdict) / 2
+                track.verified_ns = frame.stamp_ns
+
+    def _log_odds(self, found: Observation, verdict: float | None) -> float:
+        motion = self._change.evidence(found.box) if self._change else 0.0
+        return self._model.weights.log_odds(found, verdict, max(motion, 0.0))
+
+    def _handicap(self, track: Track) -> float | None:
+        """How much less this frame's evidence is worth. None where it cannot confirm a track."""
+        change, box = self._change, track.box
+        if track.flown and track.confirmed:
+            return 0.0
+        if change and change.travels:
+            return TUNING.camera_travels
+        if change and change.evidence(box) > TUNING.moved:
+            return 0.0
+        assert self._background
+        return TUNING.still_on_plain if is_plain(*self._background.present, box) else None
+
+    def _evidence(self, track: Track, settings: Settings) -> float:
+        log_odds, handicap = self._log_odds(track.last, track.verdict), self._handicap(track)
+        if handicap is None:
+            return min(log_odds, logit(settings.min_score) - _UNSUPPORTED)
+        return log_odds - handicap

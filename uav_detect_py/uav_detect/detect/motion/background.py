@@ -44,6 +44,8 @@ class Background:
     def update(self, frame: Frame, drones: Sequence[Box] = ()) -> Change | None:
         """None for a frame with no past. `drones` are where they were last seen."""
         now = cv2.cvtColor(frame.crop([self.window])[0], cv2.COLOR_BGR2GRAY)
+        self.present = now, self._step
+        """The last frame, small and grey, and how many of its pixels make one."""
         regions = [region_of(box, self._step, 0.2 * box.size) for box in drones]
         elapsed = math.inf if self._tick_ns is None else (frame.stamp_ns - self._tick_ns) * 1e-9
         if elapsed > _LONGEST_GAP_S:

@@ -1,6 +1,7 @@
 """How one frame differs from its past: as an input of the networks, as evidence, as proposals."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,6 +17,8 @@ LEAST_CHANGE = 9
 MOST_EVIDENCE = 2.0
 _BLIND_SHARE = 0.1
 """With this share of the frame changed, a change says nothing."""
+_PARALLAX_SHARE = 0.025
+_PLAIN_CONTRAST = 0.3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _DIFFERENCES = np.array([(1, -1, 0, 128), (1, 0, -1, 128)], np.float32)
 _COMPANDED = np.round(128 + 29 * np.arcsinh((np.arange(256) - 128) / 4)).astype(np.uint8)
@@ -70,6 +73,20 @@ def region_of(box: Box, step: float, margin: float = 0.0) -> tuple[slice, slice]
     )
 
 
+def is_plain(grey: Image, step: float, box: Box) -> bool:
+    """Whether the edges round the box are faint, against those in it: sky, a wall or a carpet."""
+    rows, columns = region_of(box, step, 0.6 * box.size + 4 * step)
+    if not grey[rows, columns].size:
+        return False
+    edges = cv2.morphologyEx(grey[rows, columns], cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    box = box._replace(left=box.left - columns.start * step, top=box.top - rows.start * step)
+    inside = edges[region_of(box, step, 0.1 * box.size + step)]
+    ring = edges.size - inside.size
+    faint = _PLAIN_CONTRAST * float(inside.max(initial=0))
+    inside[:] = 0
+    return bool(np.count_nonzero(edges > faint) < 0.04 * ring)
+
+
 @dataclass(frozen=True)
 class Change:
     """Boxes and windows are in source pixels."""
@@ -87,8 +104,17 @@ class Change:
     def blind(self) -> bool:
         return self.share > _BLIND_SHARE
 
-    def touches(self, box: Box) -> bool:
-        return bool(self.changed[region_of(box, self.step)].any())
+    @property
+    def travels(self) -> bool:
+        """Whether near things may seem to move, by parallax."""
+        return self.blind or (self.camera_motion is not None and self.share > _PARALLAX_SHARE)
+
+    def touches(self, box: Box, ignored: Sequence[Box]) -> bool:
+        """Whether anything has changed in the box, apart from in and round the ignored ones."""
+        changed = self.changed.copy()
+        for other in ignored:
+            changed[region_of(other, self.step, other.size)] = 0
+        return bool(changed[region_of(box, self.step)].any())
 
     def evidence(self, box: Box) -> float:
         """The log of how much more has changed in the box than round it.

@@ -9,7 +9,7 @@ _CHANGED = 1.5
 """With a score this many times as high, something else may have come to the same place."""
 
 
-class Dismissals:
+class ClutterMap:
     def __init__(self) -> None:
         self._recent: deque[tuple[int, Observation]] = deque(maxlen=96)
 

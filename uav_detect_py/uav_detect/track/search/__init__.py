@@ -1,0 +1,1 @@
+"""Which tiles and crops to look at. Nothing here changes a score."""

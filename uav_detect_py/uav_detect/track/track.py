@@ -1,0 +1,85 @@
+"""One thing over time: where its box will be, and the evidence that it is a drone."""
+
+import math
+from dataclasses import replace
+
+from uav_detect.records import Array, Box, Observation
+from uav_detect.track.box_filter import BoxFilter
+from uav_detect.track.tuning import TUNING
+
+ESTABLISHED = 3
+"""With fewer hits, a track is not predicted through a miss."""
+_CROWDED_DOUBT, _CROWDED_SIGMA = 8.0, 0.3
+"""Where two drones overlap, a box may be of either or of both."""
+
+
+class Track:
+    def __init__(self, first: Observation, stamp_ns: int) -> None:
+        self.id = 0
+        """0 until it is first confirmed."""
+        self.confirmed = self.crowded = False
+        self.last, self.hits = first, 1
+        self.born_ns = self.seen_ns = self.stamp_ns = stamp_ns
+        self.filter = BoxFilter(first.box)
+        self.verdict: float | None = None
+        self.verified_ns = 0
+        """The judge's mean logit, and when it last spoke."""
+        self.flown, self._origin = False, first.box.centre
+        self._evidence, self._weighed_s, self._weighed_ns = 0.0, 0.0, stamp_ns
+
+    @property
+    def seen(self) -> bool:
+        return self.seen_ns == self.stamp_ns
+
+    @property
+    def unseen_s(self) -> float:
+        return (self.stamp_ns - self.seen_ns) * 1e-9
+
+    @property
+    def box(self) -> Box:
+        return self.last.box if self.seen else self.filter.box
+
+    def predict(self, stamp_ns: int, camera_motion: Array | None) -> None:
+        self.filter.predict((stamp_ns - self.stamp_ns) * 1e-9, camera_motion)
+        self.stamp_ns = stamp_ns
+        if camera_motion is not None and not self.flown:
+            x, y, w = (camera_motion @ (*self._origin, 1)).tolist()
+            self._origin = x / w, y / w
+
+    def update(self, found: Observation) -> None:
+        self.filter.update(found.box, _CROWDED_DOUBT if self.crowded else 1 / max(found.score, 0.3))
+        self.last, self.seen_ns, self.hits = found, self.stamp_ns, self.hits + 1
+        away = math.dist(found.box.centre, self._origin) > TUNING.flown * found.box.size
+        self.flown |= self.confirmed and away
+
+    def weigh(self, evidence: float) -> None:
+        """Takes this frame's log-odds, which stand for all the time since the last."""
+        elapsed_s = (self.stamp_ns - self._weighed_ns) * 1e-9
+        evidence = min(max(evidence, -TUNING.most_evidence), TUNING.most_evidence)
+        # A young track has a plain mean, and an old one a fading one.
+        self._weighed_s += elapsed_s
+        share = elapsed_s / (self._weighed_s + elapsed_s) if elapsed_s else 1.0
+        share = max(share, -math.expm1(-elapsed_s / TUNING.evidence_s))
+        self._evidence += share * (evidence - self._evidence)
+        self._weighed_ns = self.stamp_ns
+
+    @property
+    def promise(self) -> float:
+        """The log-odds that the track will reach if it goes on so."""
+        return self._evidence + TUNING.hysteresis * self.confirmed
+
+    @property
+    def log_odds(self) -> float:
+        age_s = (self.stamp_ns - self.born_ns) * 1e-9
+        return self.promise - TUNING.first_doubt * math.exp(-age_s / TUNING.doubt_s)
+
+    def report(self, score: float) -> Observation:
+        if not self.seen:
+            return Observation(self.filter.box, score, self.id, measured=False)
+        found = replace(self.last, id=self.id, score=score)
+        if not self.crowded:
+            return found
+        look = found.appearance and found.appearance._replace(
+            centre_sigma=_CROWDED_SIGMA * found.box.size, scale_sigma=_CROWDED_SIGMA
+        )
+        return replace(found, appearance=look, box_sigma=_CROWDED_SIGMA)

@@ -1,0 +1,39 @@
+"""The tracker's numbers. Lengths are in the drone's own size, and evidence is in log-odds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    agility: float = 5.0
+    """How much the velocity may change in a second, in sizes a second."""
+    first_speed: float = 6.0
+    velocity_memory_s: float = 0.7
+    gate: float = 11.3
+    """Chi-square, for 99 % with three degrees of freedom."""
+
+    evidence_s: float = 0.4
+    """Evidence is averaged over this time, since a second look at the same thing adds nothing."""
+    most_evidence: float = 6.0
+    miss: float = -3.0
+    """The evidence of a frame with no box. A box that is worth less counts as none."""
+    first_doubt: float = 4.0
+    doubt_s: float = 0.12
+    """A new track must make up this doubt, which fades in this time."""
+    hysteresis: float = 1.5
+    """What a track gains by being confirmed."""
+
+    moved: float = 0.7
+    """The motion cue's evidence from which a thing counts as moving."""
+    still_on_plain: float = 1.0
+    camera_travels: float = 2.0
+    """Taken from the evidence where looks alone must do."""
+    flown: float = 0.7
+    """A confirmed track that has come this far is kept on its looks."""
+
+    tentative_s: float = 0.15
+    lost_s: float = 1.5
+    """An unconfirmed track outlasts a miss for the first time; a lost id is kept for the second."""
+
+
+TUNING = Tuning()
