@@ -53,7 +53,7 @@ def _deal(snapshot: Path | None, count: int, teacher: Teacher) -> Iterator[Batch
             mistakes = []
             if model and rng.random() < _MINED_SHARE:
                 mistakes = false_boxes(model, scene, change)
-            elif not boxes or rng.random() < 0.4:
+            if not mistakes and (not boxes or rng.random() < 0.4):
                 # What a crop holds once its drone has gone.
                 size = teacher.scenes.between(10, 150)
                 boxes.append(Box.around(*rng.uniform(0, side, 2), size, size / 3))

@@ -45,7 +45,7 @@ class SceneSampler:
         return self._real() if self.scenes.chance(self._real_chance) else self._rendered()
 
     def _whole_photo(self) -> Picture:
-        """As the pyramid's top shows one, or a close-up's edges would become the mark of a drone."""
+        """As the pyramid's top shows one, or a picture's edges would be the mark of a drone."""
         scenes = self.scenes
         photo = scenes.photo()
         rows, columns = photo.shape[:2]
@@ -158,7 +158,7 @@ class SceneSampler:
                 histories.add_ghost(scenes.rng, history, layer, blur)
         moves = pace * size > 0.5 * blur
         clear = overlay(image, layer, left, top) >= _LEAST_CONTRAST[moves]
-        clear &= calm or moves or size >= _SMALL_PX
+        clear &= moves or size >= (_SMALL_PX / 3 if calm else _SMALL_PX)
         label = label.mapped(1, 1, left, top)
         clear &= label.box.clipped(SIDE, SIDE).area > 0.45 * label.box.area
         return label if clear or not drone else replace(label, drone=None)
