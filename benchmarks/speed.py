@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from clips import FRAME_NS, SIZES, Swarm, decoded, lens, there_and_back
 from inputs import Peer, data, row
-from uav_detect.detect.crops import window_around
 from uav_detect.detect.detector import Detector
 from uav_detect.detect.drone import DroneModel
 from uav_detect.frame import ImageFrame, size_of
@@ -35,7 +34,7 @@ def own_pass(model: Detector, settings: Settings, frames: Sequence[NDArray]) -> 
         targets = ranger.update(seen, frame.stamp_ns, camera, model.name)
         located = time.perf_counter()
         if isinstance(model, DroneModel):
-            model.examine(frame, [window_around(x.box) for x in seen[:1]])
+            model.refine(frame, [x.box for x in seen[:1]], None)
         each = ((located - found) / len(seen), time.perf_counter() - located) if seen else (0, 0)
         rows.append((located - began, len(targets), *each))
     return np.array(rows)

@@ -6,8 +6,8 @@ import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from uav_detect.track.dismissals import Dismissals
-from uav_detect.track.sweep import everything, sweep
+from uav_detect.track.search.clutter_map import ClutterMap
+from uav_detect.track.search.scheduler import everything, sweep
 
 from samples import sample_boxes, sample_frames
 from uav_detect.detect import session
@@ -169,7 +169,7 @@ def test_a_provider_that_fails_to_load_is_noticed(monkeypatch):
 def test_bound_buffers_give_the_plain_runs_answers(model):
     search, rng = model._sessions["search"], np.random.default_rng(0)
     for rows in (32, 48, 32):
-        tile = rng.integers(0, 255, (1, rows, 64, 3), np.uint8)
+        tile = rng.integers(0, 255, (1, rows, 64, 4), np.uint8)
         assert (search.run_bound(tile)[0] == search.run(tile)[0]).all()
 
 
@@ -186,9 +186,9 @@ def test_the_shipped_model_is_small():
 
 def test_the_judge_can_veto_a_track_but_not_make_one(model, monkeypatch):
     frames = sample_frames()[:15]
-    monkeypatch.setattr(model, "judge", lambda frame, boxes: [-9.0] * len(boxes))
+    monkeypatch.setattr(model, "verify", lambda frame, boxes: [-9.0] * len(boxes))
     assert not any(run(model, frames))
-    monkeypatch.setattr(model, "judge", lambda frame, boxes: [9.0] * len(boxes))
+    monkeypatch.setattr(model, "verify", lambda frame, boxes: [9.0] * len(boxes))
     assert not any(run(model, [emptied(x) for x in frames]))
 
 
@@ -196,7 +196,7 @@ def test_a_model_with_no_judge_still_tracks(tmp_path):
     stored = read_drone_model(SHIPPED)
     ends = ([f"{name}_{end}" for name in ("search", "follow")] for end in ("input", "output"))
     earlier = onnx.utils.Extractor(stored).extract_model(*ends)
-    onnx.helper.set_model_props(earlier, {FORMAT_KEY: "1"})
+    onnx.helper.set_model_props(earlier, {FORMAT_KEY: "2"})
     onnx.save(earlier, tmp_path / "two.onnx")
     two = DroneModel(Settings(model=str(tmp_path / "two.onnx")))
     for tracker in ("window", "none"):
@@ -210,14 +210,14 @@ def test_min_size_leaves_out_the_finest_scales():
 
 
 def test_a_hurried_dismissal_ends_on_time_behind_a_longer_one():
-    memory, first, second = Dismissals(), *(Observation(Box(x, 0, 50, 20), 0.2) for x in (0, 99))
+    memory, first, second = ClutterMap(), *(Observation(Box(x, 0, 50, 20), 0.2) for x in (0, 99))
     memory.add([first], 0, hurried=False)
     memory.add([second], 0, hurried=True)
     assert [memory.covers(x, 10**9) for x in (first, second)] == [True, False]
 
 
 @pytest.mark.parametrize(
-    ("name", "shape"), [("search", (1, 48, 80, 3)), ("follow", (2, 64, 128, 3))]
+    ("name", "shape"), [("search", (1, 48, 80, 4)), ("follow", (2, 64, 128, 4))]
 )
 def test_a_network_rearranged_for_speed_answers_as_the_stored_one(model, name, shape):
     stored = session.Session(networks_of(read_drone_model(SHIPPED))[name], "cpu", 1)
@@ -226,7 +226,7 @@ def test_a_network_rearranged_for_speed_answers_as_the_stored_one(model, name, s
 
 
 def test_a_dismissed_place_is_looked_at_again_later_or_when_its_score_rises():
-    memory, box = Dismissals(), Box(0, 0, 50, 20)
+    memory, box = ClutterMap(), Box(0, 0, 50, 20)
     memory.add([Observation(box, 0.2)], 0, hurried=False)
     assert memory.covers(Observation(box, 0.25), 10**8)
     assert not memory.covers(Observation(box, 0.5), 10**8)

@@ -31,13 +31,13 @@ THESIS = [
 def shrink_batches():
     import timm
 
-    from uav_detect.learn import drone_course, goturn_course, judge, thesis_course
+    from uav_detect.learn import drone_course, goturn_course, judge, score_fit, thesis_course
 
     create = timm.create_model
     timm.create_model = lambda name, **_: create(name)  # Nothing is downloaded.
     thesis_course._BATCH, goturn_course._SCENES = 2, 4
-    judge._FRESH, judge._BATCH, judge._EXAM_DELIVERIES = 8, 24, 1
-    drone_course._SAMPLE_DELIVERIES = 2
+    judge._SCENES, judge._BATCH, judge._VALIDATION_SCENES = 2, 24, 4
+    drone_course._VALIDATION_SCENES, score_fit._SCENES = 10, 10
 
 
 def stderr_of(arguments):
@@ -115,6 +115,6 @@ def test_goturn_starts_by_holding_still(train):
 def test_a_new_judge_takes_the_old_ones_place(train):
     model = open_detector(Settings(model=train("judge")))
     assert model.name.partition("@")[2] == open_detector(Settings()).name.partition("@")[2]
-    assert model.judge(ImageFrame.of(sample_frames()[0]), sample_boxes()[:1]) == pytest.approx(
+    assert model.verify(ImageFrame.of(sample_frames()[0]), sample_boxes()[:1]) == pytest.approx(
         [0], abs=0.5
     )

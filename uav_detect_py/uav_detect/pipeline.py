@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from uav_detect.detect.detector import Detector
+from uav_detect.detect.scoring import SURE
 from uav_detect.frame import Frame
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.camera import Camera
@@ -13,13 +14,12 @@ from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 from uav_detect.timeline import Step, Timeline
 from uav_detect.track import frame_limit
+from uav_detect.track.main_target import MainTarget
 from uav_detect.track.tracker import open_tracker
 from uav_detect.track.tracks import Tracks
 
 FOREIGN = "boxes"
 """The name of any detector that is not run here."""
-_SPECK_PX = 8
-"""Nothing this small can be told from a glint, so it yields to a plain drone."""
 
 
 def correction_key(detector: str, settings: Settings) -> str:
@@ -69,14 +69,18 @@ class Ranger:
 
     def __init__(self, airframe: Airframe, settings: Settings) -> None:
         self.airframe, self.settings = airframe, settings
-        self.main_id = self._chosen = 0
+        self._main = MainTarget()
         self.moments: dict[int, Moment] = {}
         """Of the last frame's targets, by id."""
         self._timeline, self._tracks = Timeline(), Tracks(trusted=True)
         self._locators: dict[int, Locator] = {}
 
+    @property
+    def main_id(self) -> int:
+        return self._main.id
+
     def select(self, key: int) -> None:
-        self.main_id = self._chosen = key
+        self._main.select(key)
 
     def correction(self, detector: str) -> Correction | None:
         fitted = self.settings.correction and self.settings.correction_model == correction_key(
@@ -107,7 +111,7 @@ class Ranger:
             return None
         if step is Step.RESTART:
             self._tracks, self._locators = Tracks(trusted=True), {}
-            self.select(0)
+            self._main = MainTarget()
 
         # Associate, where the detector was someone else's and has not.
         if detector == FOREIGN:
@@ -128,18 +132,8 @@ class Ranger:
                 self.moments[observation.id] = moment
         self._locators = {key: x for key, x in self._locators.items() if x.measured_ns >= oldest_ns}
 
-        # The main target stays the same drone until it is lost, unless it is a mere speck.
-        best = max(self.moments, key=lambda key: _prominence(self.moments[key]), default=0)
-        main = self.moments.get(self.main_id)
-        outgrown = main and self.main_id != self._chosen and _dwarfs(self.moments[best], main)
-        if self.main_id not in self._locators or outgrown:
-            self.main_id = best
+        # Choose the main target. Other people's scores mean only what `min_score` makes of them.
+        located = [x.observation for x in self.moments.values()]
+        doubtful = settings.min_score if detector == FOREIGN else SURE
+        self._main.update(located, self._locators, stamp_ns, doubtful)
         return [moment.target(key == self.main_id) for key, moment in self.moments.items()]
-
-
-def _prominence(moment: Moment) -> tuple[bool, bool, float]:
-    return moment.observation.box.size > _SPECK_PX, moment.measured, moment.observation.score
-
-
-def _dwarfs(moment: Moment, other: Moment) -> bool:
-    return other.observation.box.size <= _SPECK_PX < moment.observation.box.size / 3

@@ -62,7 +62,9 @@ class Box(NamedTuple):
 
     def overlaps(self, other: "Box") -> bool:
         """Whether the two are one drone, or one is a part of the other."""
-        return self.intersection(other).area > 0.5 * min(self.area, other.area)
+        return self.iou(other) > 0 and 2 * self.intersection(other).area > min(
+            self.area, other.area
+        )
 
     def iou(self, other: "Box") -> float:
         (x, y, width, height), (u, v, across, down) = self, other

@@ -25,7 +25,7 @@ def features(found: Observation, verifier: float | None, motion: float) -> tuple
     logits = (
         min(max(x, -_MOST_LOGIT), _MOST_LOGIT) for x in (own, own if verifier is None else verifier)
     )
-    return *logits, math.log(max(found.box.size, 4) / 50), motion, 1.0
+    return *logits, math.log(max(found.box.size, 4) / 50), max(motion, 0.0), 1.0
 
 
 class ScoreWeights(NamedTuple):

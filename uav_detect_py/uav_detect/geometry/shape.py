@@ -168,6 +168,7 @@ def shape(
     else:
         reach = outline.reach_of_any(airframe, normals @ view_from_body(up_x, up_y, up_z, 0.0))
         pixels = _EDGE_SIGMA[0] + _EDGE_SIGMA[1] * np.array([box.width, box.height] * 2)
+        pixels = np.hypot(pixels, observation.box_sigma * box.size / math.sqrt(2))
         edges = _edges(normals, reach, pixels * airframe.size / max(box.size, 1), cut)
         found = (_from_cut_box if any(cut) else _from_whole_box)(edges, stamp_ns, recall)
     ranges = (edges.by_width, edges.by_height, found.position[2])

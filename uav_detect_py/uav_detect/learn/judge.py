@@ -1,6 +1,7 @@
 """The judge: a network that has seen real photos, and says whether a box holds a whole drone."""
 
 import copy
+import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,20 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from uav_detect.detect import crops
 from uav_detect.detect.drone import DroneModel
-from uav_detect.detect.drone_file import DIGEST_KEY, digest_of, notes_of, read_drone_model
+from uav_detect.detect.drone_file import (
+    DIGEST_KEY,
+    SCORE_KEY,
+    digest_of,
+    notes_of,
+    read_drone_model,
+)
 from uav_detect.frame import cut
 from uav_detect.learn import tracing
 from uav_detect.learn.judge_file import as_judge, with_judge
 from uav_detect.learn.lessons import Lesson, stacked
 from uav_detect.learn.mining import candidates, change_of
 from uav_detect.learn.replay import ReplayBuffer
+from uav_detect.learn.score_fit import fitted_weights
 from uav_detect.learn.supply import Material, batch_scale, deliveries
 from uav_detect.learn.teacher import Teacher
 from uav_detect.settings import Settings
@@ -64,6 +72,8 @@ def _deal(start: Path, count: int, teacher: Teacher) -> Iterator[tuple[Tensor, T
             lessons += [
                 Lesson(cut(scene.image, crops.judged_window(x.box)), np.array(drone, np.float32))
                 for x, drone in candidates(model, sampler, scene, change_of(scene))
+                # Most drones are plain, and most else is plainly not one. Neither teaches much.
+                if teacher.scenes.chance(0.5 if drone else 0.2 + 200 * x.score)
             ]
         yield stacked(lessons[: 4 * count])
 
@@ -76,6 +86,7 @@ class JudgeCourse:
     ) -> None:
         torch.manual_seed(seed)
         self.network, self._start, self._scale = Judge(), start, batch_scale() ** 0.7
+        self._validation = validation
         self._exam = next(deliveries(partial(_deal, start, _VALIDATION_SCENES), validation, 0, 1))
         deal = partial(_deal, start, round(_SCENES * self._scale))
         self._supply = deliveries(deal, training, seed, workers)
@@ -112,5 +123,10 @@ class JudgeCourse:
         kept = notes_of(model)
         kept[DIGEST_KEY] = digest_of(self._start, model)
         onnx.helper.set_model_props(model, kept | {f"judge {k}": v for k, v in notes.items()})
+        onnx.save(model, path)
+        weights = fitted_weights(path, self._validation)
+        onnx.helper.set_model_props(
+            model, notes_of(model) | {SCORE_KEY: json.dumps(weights._asdict())}
+        )
         onnx.save(model, path)
         return tracing.check(tracing.run_once(judge, images)[0], network(images), 0.5, "logits")

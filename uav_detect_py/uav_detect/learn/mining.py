@@ -65,9 +65,4 @@ def candidates(
     boxes += false_proposals(model, scene, change)
     seen = model.refine(ImageFrame.of(scene.image), boxes, change)
     truths = [(x, is_drone(scene, x.box)) for x in seen]
-    # Most drones are plain, and most else is plainly not one. Neither teaches much.
-    return [
-        (x, drone)
-        for x, drone in truths
-        if drone is not None and sampler.scenes.chance(0.5 if drone else 0.2 + 200 * x.score)
-    ]
+    return [(x, drone) for x, drone in truths if drone is not None]

@@ -25,7 +25,8 @@ class Track:
         self.verified_ns = 0
         """The judge's mean logit, and when it last spoke."""
         self.flown, self._origin = False, first.box.centre
-        self._evidence, self._weighed_s, self._weighed_ns = 0.0, 0.0, stamp_ns
+        self._evidence, self._weighed_s, self._elapsed_s = 0.0, 0.0, 0.0
+        self.weighings = 0
 
     @property
     def seen(self) -> bool:
@@ -40,8 +41,8 @@ class Track:
         return self.last.box if self.seen else self.filter.box
 
     def predict(self, stamp_ns: int, camera_motion: Array | None) -> None:
-        self.filter.predict((stamp_ns - self.stamp_ns) * 1e-9, camera_motion)
-        self.stamp_ns = stamp_ns
+        self._elapsed_s, self.stamp_ns = (stamp_ns - self.stamp_ns) * 1e-9, stamp_ns
+        self.filter.predict(self._elapsed_s, camera_motion)
         if camera_motion is not None and not self.flown:
             x, y, w = (camera_motion @ (*self._origin, 1)).tolist()
             self._origin = x / w, y / w
@@ -53,15 +54,13 @@ class Track:
         self.flown |= self.confirmed and away
 
     def weigh(self, evidence: float) -> None:
-        """Takes this frame's log-odds, which stand for all the time since the last."""
-        elapsed_s = (self.stamp_ns - self._weighed_ns) * 1e-9
+        """Takes this frame's log-odds, which stand for the time since the last frame."""
         evidence = min(max(evidence, -TUNING.most_evidence), TUNING.most_evidence)
+        self._weighed_s += self._elapsed_s * bool(self.weighings)
+        self.weighings += 1
         # A young track has a plain mean, and an old one a fading one.
-        self._weighed_s += elapsed_s
-        share = elapsed_s / (self._weighed_s + elapsed_s) if elapsed_s else 1.0
-        share = max(share, -math.expm1(-elapsed_s / TUNING.evidence_s))
+        share = max(1 / self.weighings, -math.expm1(-self._elapsed_s / TUNING.evidence_s))
         self._evidence += share * (evidence - self._evidence)
-        self._weighed_ns = self.stamp_ns
 
     @property
     def promise(self) -> float:
@@ -70,8 +69,7 @@ class Track:
 
     @property
     def log_odds(self) -> float:
-        age_s = (self.stamp_ns - self.born_ns) * 1e-9
-        return self.promise - TUNING.first_doubt * math.exp(-age_s / TUNING.doubt_s)
+        return self.promise - TUNING.first_doubt * math.exp(-self._weighed_s / TUNING.doubt_s)
 
     def report(self, score: float) -> Observation:
         if not self.seen:

@@ -10,6 +10,8 @@ from uav_detect.track.track import ESTABLISHED, Track
 from uav_detect.track.tuning import TUNING
 
 _MOST_TENTATIVE = 6
+_CROWDED = 0.15
+"""The share of a box that another drone must cover to confuse it."""
 _HOPELESS = 2.5
 """A tentative track whose evidence is this far short is dropped."""
 
@@ -17,7 +19,8 @@ _HOPELESS = 2.5
 class Tracks:
     """A track is *tentative*, *confirmed*, *coasting* through a miss, or *lost* but for its id.
 
-    A `trusted` detector's word is taken: its boxes need no evidence but their own scores.
+    A `trusted` detector's word is taken: its boxes need no evidence but their own scores. Other
+    tracks are confirmed only once they are weighed, and wait for that as long as a lost one.
     """
 
     def __init__(self, trusted: bool, ids: Iterator[int] | None = None) -> None:
@@ -45,7 +48,10 @@ class Tracks:
             track.predict(stamp_ns, camera_motion)
         boxes = {x: x.filter.box for x in self.tracks if x.confirmed}
         for track, box in boxes.items():
-            track.crowded = any(box.iou(y) > 0 and x is not track for x, y in boxes.items())
+            track.crowded = any(
+                x is not track and box.iou(y) and box.intersection(y).area > _CROWDED * box.area
+                for x, y in boxes.items()
+            )
 
     def associate(
         self, found: Iterable[Observation], among: Iterable[Track] | None = None
@@ -76,12 +82,14 @@ class Tracks:
         if self._trusted:
             sure = track.last.score >= settings.min_score
             return track.confirmed or sure or track.hits >= ESTABLISHED
-        return track.log_odds >= logit(settings.min_score)
+        return track.weighings > 0 and track.log_odds >= logit(settings.min_score)
 
     def _is_alive(self, track: Track, settings: Settings) -> bool:
         if track.confirmed or self._trusted:
             return track.unseen_s <= settings.max_coast
-        hopeful = track.hits < 2 or track.promise > logit(settings.min_score) - _HOPELESS
+        if not track.weighings:
+            return track.unseen_s <= TUNING.lost_s
+        hopeful = track.weighings < 2 or track.promise > logit(settings.min_score) - _HOPELESS
         return hopeful and track.unseen_s <= TUNING.tentative_s * (track.hits > 1)
 
     def _is_spare(self, track: Track, drones: list[Track]) -> bool:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _PROPOSALS, _BLOBS = 4, 3
 """The most that are looked at in one frame."""
+_PLAIN = 0.3
+"""While every drone is in its crop, weaker proposals are left alone."""
 _VERIFY_EVERY_S = {False: 0.15, True: 1.0}
 """By whether the track is confirmed."""
 _UNSUPPORTED = 2.0
@@ -59,7 +61,8 @@ class WindowTracker:
         if not self._unfinished:
             return
         self._unfinished, tracks = False, self._tracks
-        self._follow([x for x in tracks.tracks if not x.confirmed], frame)
+        waiting = [x for x in tracks.tracks if not x.weighings and self._handicap(x.box) is None]
+        self._follow([x for x in tracks.tracks if not x.confirmed and x not in waiting], frame)
         found = self._search(frame, settings)
         # In clutter, a missing drone must not be given whatever is nearest.
         sure = [x for x in found if self._log_odds(x, None) >= logit(settings.min_score)]
@@ -67,8 +70,12 @@ class WindowTracker:
         tracks.start(tracks.associate(left, (x for x in tracks.tracks if not x.confirmed)))
         self._verify(frame, settings)
         for track in tracks.tracks:
-            if track not in self._weighed:
-                track.weigh(self._evidence(track, settings) if track.seen else TUNING.miss)
+            if track in self._weighed:
+                continue
+            if track.seen and (track.weighings or self._handicap(track.box) is not None):
+                track.weigh(self._evidence(track, settings))
+            elif track.weighings:
+                track.weigh(TUNING.miss)
         tracks.settle(settings)
 
     def _hits(self, frame: Frame, guesses: list[Box]) -> list[Observation]:
@@ -98,10 +105,13 @@ class WindowTracker:
         def is_new(proposal: Observation) -> bool:
             box = proposal.box
             known = any(box.overlaps(x) and box.size < 1.6 * x.size for x in held)
-            return not known and (bool(missed) or not self._clutter.covers(proposal, now))
+            if known or missed or change is None:
+                return not known
+            return self._handicap(box) is not None and not self._clutter.covers(proposal, now)
 
         most = 2 * settings.max_targets if self.restarted else _PROPOSALS
-        proposals = nms(filter(is_new, self._model.propose(frame, tiles, change, eager)), most)
+        proposals = self._model.propose(frame, tiles, change, weak=eager)[: 3 * most]
+        proposals = nms((x for x in proposals if (eager or x.score > _PLAIN) and is_new(x)), most)
         if change and (eager or tiles or self._scheduler.due):
             blobs = (Observation(x, change.evidence(x)) for x in change.blobs(4 * _BLOBS))
             moving = (x for x in blobs if x.score > TUNING.moved and is_new(x))
@@ -119,7 +129,7 @@ class WindowTracker:
                 x.verdict is None
                 or frame.stamp_ns - x.verified_ns > _VERIFY_EVERY_S[x.confirmed] * 1e9
             )
-            and (x.confirmed or self._handicap(x) is not None)
+            and (x.confirmed or self._handicap(x.box) is not None)
         ]
         for track, verdict in zip(
             due, self._model.verify(frame, [x.box for x in due]), strict=True
@@ -130,13 +140,11 @@ class WindowTracker:
 
     def _log_odds(self, found: Observation, verdict: float | None) -> float:
         motion = self._change.evidence(found.box) if self._change else 0.0
-        return self._model.weights.log_odds(found, verdict, max(motion, 0.0))
+        return self._model.weights.log_odds(found, verdict, motion)
 
-    def _handicap(self, track: Track) -> float | None:
-        """How much less this frame's evidence is worth. None where it cannot confirm a track."""
-        change, box = self._change, track.box
-        if track.flown and track.confirmed:
-            return 0.0
+    def _handicap(self, box: Box) -> float | None:
+        """How much less a box's evidence is worth here. None where it cannot confirm a track."""
+        change = self._change
         if change and change.travels:
             return TUNING.camera_travels
         if change and change.evidence(box) > TUNING.moved:
@@ -145,7 +153,8 @@ class WindowTracker:
         return TUNING.still_on_plain if is_plain(*self._background.present, box) else None
 
     def _evidence(self, track: Track, settings: Settings) -> float:
-        log_odds, handicap = self._log_odds(track.last, track.verdict), self._handicap(track)
+        log_odds = self._log_odds(track.last, track.verdict)
+        handicap = 0.0 if track.flown and track.confirmed else self._handicap(track.box)
         if handicap is None:
             return min(log_odds, logit(settings.min_score) - _UNSUPPORTED)
         return log_odds - handicap
