@@ -29,6 +29,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_sessionfinish(session, exitstatus):
+    """With no full ROS 2 all launch modules skip, which must not fail `colcon test`."""
+    counts = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    only_skips = "skipped" in counts and "deselected" not in counts
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and only_skips:
+        session.exitstatus = pytest.ExitCode.OK
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("UAV_DETECT_DATA"):

@@ -27,6 +27,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <test_depend>ament_index_python</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -45,8 +45,8 @@ setup(
         "matplotlib>=3.8",
         "numpy>=1.26",
         "onnx>=1.19.1",
-        f"onnxruntime-gpu>=1.22; {GPU_PLATFORM}",
-        f"onnxruntime>=1.22; {CPU_PLATFORM}",
+        f"onnxruntime-gpu>=1.23; {GPU_PLATFORM}",
+        f"onnxruntime>=1.23; {CPU_PLATFORM}",
         "opencv-contrib-python-headless>=4.10",
         "protobuf>=4.25.1",
         "pydantic>=2.10",
@@ -54,13 +54,14 @@ setup(
         "rich>=13",
         "rosbags>=0.11",
         "scipy>=1.13",
-        "typer>=0.16",
+        "typer>=0.19",
     ],
     extras_require={
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {GPU_PLATFORM}"],
         "datastream": ["motioncapture>=1.1"],
         "simulate": SIMULATE,
         "study": ["distributed>=2024.8"],
+        "test": ["pytest"],  # Without it, `colcon test` runs unittest and fails.
         "train": [*SIMULATE, "timm>=1.0.15", "torch>=2.10", "torchvision>=0.25"],
     },
     entry_points={
