@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ _UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
 _ORIGIN, _UNTURNED = np.zeros(3), np.eye(3)
 # Five iterations, the default, are too few for a wide lens. OpenCV 4, which Jazzy's NumPy holds us
 # to, takes other criteria only under this second name.
-_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+_undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
 @dataclass(frozen=True)
