@@ -30,13 +30,14 @@ def without_metadata(folder):
     return folder
 
 
-def split(root, write, suffix):
+def split(root, write, suffix, name="day_{0}"):
     """In twelve parts, so that part 10 must come after part 2."""
     (root / "split").mkdir()
     entries, size = sample_messages(), -(-len(sample_messages()) // 12)
     for part in range(12):
         made = write(root / f"{part}{suffix}", entries[part * size : (part + 1) * size])
-        (stored_in(made) if made.is_dir() else made).rename(root / f"split/day_{part}{suffix}")
+        file = root / "split" / (name.format(part) + suffix)
+        (stored_in(made) if made.is_dir() else made).rename(file)
     return root / "split"
 
 
@@ -57,6 +58,7 @@ FORMS = {
     "no metadata": lambda x: without_metadata(write_ros2(x / "b", None, "sqlite3", "message")),
     "the metadata": lambda x: write_ros2(x / "b") / "metadata.yaml",
     "split": lambda x: split(x, write_ros2, ".mcap"),
+    "lyrical split": lambda x: split(x, write_ros2, ".mcap", "{0}_day_2026_06_01-09_30_{0:02}"),
     "ros 1": lambda x: write_ros1(x / "b.bag"),
     "ros 1 bz2": lambda x: write_ros1(x / "b.bag", compression="bz2"),
     "ros 1 lz4": lambda x: write_ros1(x / "b.bag", compression="lz4"),
@@ -137,10 +139,12 @@ def test_a_part_that_is_empty_or_half_compressed_costs_no_other(cli, tmp_path, e
     assert "day_12.mcap: it is empty" in cli("doctor", folder).err
 
 
-def test_separate_recordings_in_a_folder_are_not_joined(cli, tmp_path):
-    for name in ("monday.bag", "tuesday.bag"):
+@pytest.mark.parametrize("form", ["{}.bag", "0_{}_2026_06_01-09_30_00.bag"])
+def test_separate_recordings_in_a_folder_are_not_joined(cli, tmp_path, form):
+    names = [form.format(day) for day in ("monday", "tuesday")]
+    for name in names:
         write_ros1(tmp_path / name)
-    cli("doctor", tmp_path, fails="name one of monday.bag, tuesday.bag")
+    cli("doctor", tmp_path, fails=f"name one of {', '.join(names)}")
 
 
 @pytest.fixture(scope="module")
