@@ -1,6 +1,7 @@
 """Gives Darknet's own networks seeded random weights, and records Darknet's own boxes.
 
 exports_darknet.py FOLDER CHECKOUT, where that checkout of pjreddie/darknet holds its libdarknet.so.
+It needs an environment with OpenCV 4, whose reader gives the shapes of the weights.
 """
 
 import re
@@ -10,32 +11,16 @@ from ctypes import CDLL
 from pathlib import Path
 from unittest.mock import patch
 
-import cv2
 import numpy as np
 
 from exports_cases import picture, record
+from exports_opencv import random_weights
 
 FOLDER, CHECKOUT = (Path(x).resolve() for x in sys.argv[1:3])
 
 
-def random_weights(cfg: str) -> bytes:
-    """OpenCV is asked only for the kernels' shapes."""
-    text, header = np.frombuffer(cfg.encode(), np.uint8), np.int32([0, 2, 0, 0, 0])
-    net, rng = cv2.dnn.readNetFromDarknet(text, header.view(np.uint8)), np.random.default_rng(0)
-    parts = []
-    for layer in map(net.getLayer, net.getLayerNames()):
-        if layer.type == "Convolution":
-            shape, normalised = layer.blobs[0].shape, len(layer.blobs) == 1
-            parts.append(rng.normal(0, 0.1, shape[0]))
-            # Scales, means and variances.
-            parts += [np.full(shape[0], x) for x in (1, 0, 1) if normalised]
-            spread = (1.4 if normalised else 0.7) / np.prod(shape[1:]) ** 0.5
-            parts.append(rng.standard_normal(np.prod(shape), np.float32) * spread)
-    return header.tobytes() + np.concatenate(parts, dtype=np.float32).tobytes()
-
-
 def main() -> None:
-    picture(FOLDER)
+    image = picture(FOLDER)
     # Its binding is Python 2 from its example on, and looks for the library on the system's path.
     source = (CHECKOUT / "python/darknet.py").read_text().partition("if __name__")[0]
     # `darknet detector test` suppresses within each class. Only the binding does otherwise.
@@ -49,7 +34,7 @@ def main() -> None:
         # This Darknet always letterboxes. Its successor does where the file says so.
         cfg = re.sub(r"(?m)^width=416", "width=320\nletter_box=1", cfg)
         path.write_text(cfg := cfg.replace("height=416", "height=256"))
-        (weights := path.with_suffix(".weights")).write_bytes(random_weights(cfg))
+        (weights := path.with_suffix(".weights")).write_bytes(random_weights(cfg, image))
         classes = int(re.findall(r"classes=(\d+)", cfg)[0])
         about = darknet["METADATA"](classes, (darknet["c_char_p"] * classes)())
         net = darknet["load_net"](bytes(path), bytes(weights), 0)

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper, parser
 
+from uav_detect.frame import ImageFrame
 from uav_detect.records import Box
 
 RGB = np.array([200.0, 120.0, 40.0])
@@ -362,6 +363,12 @@ def cascade(folder):
 """
     )
     return folder / "patch.xml"
+
+
+def patch_at(left, top, width, height):
+    picture = np.zeros((180, 320, 3), np.uint8)
+    picture[top : top + height, left : left + width] = RGB[::-1]
+    return ImageFrame.of(picture)
 
 
 def save_picture(folder):

@@ -5,8 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from uav_detect.detect.external.contrib import require_contrib
 from uav_detect.detect.feed import Feed, checked_size
-from uav_detect.detect.network import model_name, use_opencv
+from uav_detect.detect.network import model_name
 from uav_detect.errors import InputError
 from uav_detect.frame import Frame
 from uav_detect.records import Box, Observation
@@ -18,8 +19,18 @@ _NEIGHBOURS = 3
 
 
 class Cascade:
+    provider = "OpenCV (CPU)"
+
     def __init__(self, path: Path, settings: Settings) -> None:
-        self.provider, self._cascade = use_opencv(path, settings), cv2.CascadeClassifier()
+        if settings.device not in ("auto", "cpu"):
+            raise InputError(
+                f"device {settings.device} cannot be used: OpenCV runs {path} on the CPU; "
+                "set device to cpu or auto"
+            )
+        # OpenCV 5 moved cascades there.
+        require_contrib("CascadeClassifier", f"the cascade {path}")
+        cv2.setNumThreads(settings.threads)
+        self._cascade = cv2.CascadeClassifier()
         self._feed = Feed(size=checked_size(settings.input_size, "input_size"))
         self.name = model_name(path, path.read_bytes(), repr(self._feed.size).encode())
         try:

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Protocol
 
 from uav_detect.detect.cascade import Cascade
-from uav_detect.detect.darknet import open_darknet
 from uav_detect.detect.network import NetworkDetector
 from uav_detect.errors import InputError
 from uav_detect.frame import Frame
@@ -26,8 +25,8 @@ class Detector(Protocol):
         """Every drone in one frame, on its own evidence, the surest first."""
 
 
+# These two import late, so that commands which run no network start without ONNX Runtime.
 def _open_onnx(path: Path, settings: Settings) -> Detector:
-    # Imported late, so that commands which run no network start without ONNX Runtime.
     from uav_detect.detect.drone import DroneModel
     from uav_detect.detect.drone_file import is_drone_model
     from uav_detect.detect.onnx_detector import open_export
@@ -38,7 +37,13 @@ def _open_onnx(path: Path, settings: Settings) -> Detector:
     return open_export(path, model, settings)
 
 
-_OPENERS = {".onnx": _open_onnx, ".cfg": open_darknet, ".weights": open_darknet, ".xml": Cascade}
+def _open_darknet(path: Path, settings: Settings) -> Detector:
+    from uav_detect.detect.external.darknet.detector import open_darknet
+
+    return open_darknet(path, settings)
+
+
+_OPENERS = {".onnx": _open_onnx, ".cfg": _open_darknet, ".weights": _open_darknet, ".xml": Cascade}
 MODEL_SUFFIXES = tuple(_OPENERS)
 _CHECKPOINTS = (".pt", ".pth", ".ckpt", ".safetensors", ".pb", ".h5", ".tflite", ".engine")
 

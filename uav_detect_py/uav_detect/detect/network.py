@@ -38,17 +38,6 @@ def model_name(path: Path, *contents: bytes) -> str:
     return f"{path.name}@{digest.hexdigest()[:12]}"
 
 
-def use_opencv(path: Path, settings: Settings) -> str:
-    """Sets OpenCV up to run a model, and gives the provider's name."""
-    if settings.device not in ("auto", "cpu"):
-        raise InputError(
-            f"device {settings.device} cannot be used: OpenCV runs {path} on the CPU; "
-            "set device to cpu or auto"
-        )
-    cv2.setNumThreads(settings.threads)
-    return "OpenCV (CPU)"
-
-
 class NetworkDetector:
     def __init__(
         self, path: Path, content: bytes, network: Network, reading: Reading, settings: Settings
