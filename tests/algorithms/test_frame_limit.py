@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 
-from samples import sample_boxes, sample_frames, write
+from samples import sample_boxes, sample_frames
 from uav_detect.detect.detector import open_detector
 from uav_detect.errors import InputError
 from uav_detect.frame import ImageFrame
@@ -12,19 +13,22 @@ from uav_detect.pipeline import Finder
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 from uav_detect.track import frame_limit
+from uav_detect.track.goturn import Goturn
 
 FRAME_NS = 33_333_333
-# The inputs and output of the published network, with no weights.
-PROTOTXT = """
-input: "data1" input_dim: 1 input_dim: 3 input_dim: 227 input_dim: 227
-input: "data2" input_dim: 1 input_dim: 3 input_dim: 227 input_dim: 227
-layer { name: "both" type: "Concat" bottom: "data1" bottom: "data2" top: "both" }
-layer { name: "pool" type: "Pooling" bottom: "both" top: "pool"
-        pooling_param { pool: AVE global_pooling: true } }
-layer { name: "cut" type: "Slice" bottom: "pool" top: "four" top: "two"
-        slice_param { axis: 1 slice_point: 4 } }
-layer { name: "scale" type: "Power" bottom: "four" top: "out" power_param { scale: 0 shift: 100 } }
-"""
+# The published network's inputs and output. The box moves right by the second crop's mean blue,
+# and down by the first's.
+PUBLISHED = """
+<ir_version: 8, opset_import: ["": 17]>
+goturn (float[1, 3, 227, 227] data1, float[1, 3, 227, 227] data2) => (float[1, N] out)
+<int64[1] blue = {0}, float[4] still = {56.75, 56.75, 170.25, 170.25}> {
+    first = ReduceMean<axes=[2, 3], keepdims=0>(data1)
+    second = ReduceMean<axes=[2, 3], keepdims=0>(data2)
+    down = Gather<axis=1>(first, blue)
+    right = Gather<axis=1>(second, blue)
+    shift = Concat<axis=1>(right, down, right, down)
+    out = Add(still, shift)
+}"""
 
 
 class Scripted:
@@ -82,13 +86,48 @@ def test_awkward_boxes_and_frames_cost_their_own_frames_at_most(name):
     assert all(np.isfinite(x.box).all() and x.box.right <= 160 for seen in out for x in seen)
 
 
-def test_goturn_takes_caffe_files(tmp_path):
-    files = write(tmp_path / "goturn.prototxt", PROTOTXT)
-    model = Scripted(lambda n: [sample_boxes()[n]])
-    with pytest.raises(InputError, match=r"goturn\.caffemodel"):
-        run(model, [], "goturn", 5, goturn_model=str(files))
-    write(tmp_path / "goturn.caffemodel", "")
-    assert len(run(model, sample_frames()[:3], "goturn", 5, goturn_model=str(files))[0]) == 1
+def goturn(folder, text=PUBLISHED):
+    onnx.save(onnx.parser.parse_model(text), folder / "goturn.onnx")
+    return Goturn(Settings(goturn_model=str(folder / "goturn.onnx")))
+
+
+@pytest.mark.parametrize(("left", "top"), [(60, 30), (0, 0), (120, 70)])
+def test_the_published_goturn_is_fed_and_read_in_its_own_units(tmp_path, left, top):
+    tracker = goturn(tmp_path)
+    before, now = (np.full((90, 160, 3), (blue, 0, 255), np.uint8) for blue in (108, 178))
+    tracker.init(before, (left, top, 40, 20))
+    held, box = tracker.update(now)
+    assert held
+    assert box == pytest.approx((left + 50 * 80 / 227, top - 20 * 40 / 227, 40, 20), abs=0.01)
+
+
+def test_a_goturn_that_gives_no_numbers_loses_its_target(tmp_path):
+    tracker = goturn(tmp_path, PUBLISHED.replace("Add(still, shift)", "Div(shift, shift)"))
+    grey = np.full((90, 160, 3), 128, np.uint8)
+    tracker.init(grey, (60, 30, 40, 20))
+    assert not tracker.update(grey)[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("data2", "search", r"takes \('data1', 'search'\)"),
+        ("227, 227", "224, 224", r"two crops of \[1, 3, 227, 227\]"),
+        ("Add(still, shift)", "Identity(first)", "into one box"),
+    ],
+)
+def test_another_network_is_refused_as_goturn(tmp_path, old, new, complaint):
+    with pytest.raises(InputError, match=complaint):
+        goturn(tmp_path, PUBLISHED.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [("a.prototxt", "to ONNX"), ("a.caffemodel", "to ONNX"), ("a.onnx", "not a file")],
+)
+def test_goturn_names_the_way_out_of_caffe_and_missing_files(tmp_path, name, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Goturn(Settings(goturn_model=str(tmp_path / name)))
 
 
 def test_a_plain_opencv_is_named_and_the_default_tracker_needs_no_other(monkeypatch):
@@ -96,4 +135,5 @@ def test_a_plain_opencv_is_named_and_the_default_tracker_needs_no_other(monkeypa
     model = Scripted(lambda n: [sample_boxes()[n]])
     with pytest.raises(InputError, match="opencv-contrib-python-headless"):
         run(model, [], "mosse", 5)
+    assert all(run(model, sample_frames()[:3], "goturn", 5))
     assert run(open_detector(Settings()), sample_frames()[:3], "window", 5)[-1]

@@ -17,7 +17,7 @@ from uav_detect.cli.main import main
 from uav_detect.detect.detector import open_detector
 from uav_detect.frame import ImageFrame
 from uav_detect.settings import Settings
-from uav_detect.track.goturn import open_goturn
+from uav_detect.track.goturn import Goturn
 
 THESIS = [
     "ssd-mobilenet-v1",
@@ -107,7 +107,7 @@ def test_the_thesis_networks_load_with_no_settings(train, arch):
 
 
 def test_goturn_starts_by_holding_still(train):
-    tracker, box = open_goturn(Settings(goturn_model=train("goturn"))), sample_boxes()[0]
+    tracker, box = Goturn(Settings(goturn_model=train("goturn"))), sample_boxes()[0]
     tracker.init(sample_frames()[0], box)
     assert tracker.update(sample_frames()[1])[1] == pytest.approx(box, abs=15)
 

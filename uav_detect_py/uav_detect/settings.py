@@ -123,8 +123,8 @@ class Settings(BaseModel):
     )
     goturn_model: str = _setting(
         "",
-        "GOTURN's published goturn.prototxt, beside its goturn.caffemodel, or an ONNX file from "
-        "`train --arch goturn`. Empty: the shipped small network.",
+        "An ONNX file: from `train --arch goturn`, or the published GOTURN converted from Caffe. "
+        "Empty: the shipped small network.",
         _FINDING,
         tags="path",
     )

@@ -8,11 +8,11 @@ from typing import Any
 import cv2
 
 from uav_detect.detect.detector import Detector
-from uav_detect.errors import InputError
+from uav_detect.detect.external.contrib import require_contrib
 from uav_detect.frame import Frame, Image, size_of
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
-from uav_detect.track.goturn import open_goturn
+from uav_detect.track.goturn import Goturn
 
 OPENCV: dict[str, Callable[[], Any]] = {
     "boosting": lambda: cv2.legacy.TrackerBoosting.create(),  # type: ignore[attr-defined]
@@ -46,15 +46,14 @@ class FrameLimitTracker:
     """Follows one drone, whose id is 1. A frame on which the tracker fails has no box."""
 
     def __init__(self, model: Detector, settings: Settings) -> None:
-        if not hasattr(cv2, "legacy") or not hasattr(cv2.legacy, "TrackerMOSSE_create"):
-            raise InputError(
-                f"tracker {settings.tracker} needs OpenCV's contrib modules, which another OpenCV "
-                "package has overwritten; uninstall every opencv-* package, then install "
-                "'opencv-contrib-python-headless<5'"
-            )
         self._model = model
-        goturn = open_goturn(settings) if settings.tracker == "goturn" else None
-        self._create = OPENCV.get(settings.tracker, lambda: goturn)
+        if settings.tracker in OPENCV:
+            require_contrib("legacy.TrackerMOSSE_create", f"tracker {settings.tracker}")
+            self._create = OPENCV[settings.tracker]
+        else:
+            # It starts afresh at each `init`, so one serves for a whole run.
+            goturn = Goturn(settings)
+            self._create = lambda: goturn
         self.reset()
 
     def reset(self) -> None:
