@@ -6,8 +6,6 @@ import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from uav_detect.track.search.clutter_map import ClutterMap
-from uav_detect.track.search.scheduler import everything, sweep
 
 from samples import sample_boxes, sample_frames
 from uav_detect.detect import session
@@ -25,6 +23,8 @@ from uav_detect.frame import ImageFrame, Window, cut
 from uav_detect.pipeline import Finder
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
+from uav_detect.track.search.clutter_map import ClutterMap
+from uav_detect.track.search.scheduler import everything, sweep
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,8 @@ def _boxes(path: Path) -> dict[int, dict[str, Box]]:
 
 def _frames(video: Path, followed: Mapping[int, list[Label]]) -> Iterator[tuple[int, Picture]]:
     """Each with its number. The background learns slowly under what is `followed`."""
-    background, boxes = None, []
+    background = None
+    boxes: list[Box] = []
     with open_source(str(video)) as source:
         for shot in source.shots:
             assert shot.pixels
@@ -46,7 +47,8 @@ def _frames(video: Path, followed: Mapping[int, list[Label]]) -> Iterator[tuple[
             change = background.update(frame, boxes)
             boxes = [x.box for x in followed.get(shot.number, ())] or boxes
             image = frame.image[: background.window.height, : background.window.width]
-            yield shot.number, Picture(image, whole=True, history=change and change.history)
+            history = change.history if change else None
+            yield shot.number, Picture(image, whole=True, history=history)
 
 
 def empty_frames(video: Path) -> Iterator[Picture]:

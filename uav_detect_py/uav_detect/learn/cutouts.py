@@ -64,7 +64,7 @@ def _cutout(picture: Picture, label: Label) -> tuple[Picture, float] | None:
 
 def as_sprite(image: Image, drone: bool) -> Picture | None:
     """A premultiplied BGRA image, trimmed and labelled. None if next to nothing is opaque."""
-    left, top, width, height = cv2.boundingRect(cv2.compare(image[..., 3], 100, cv2.CMP_GT))
+    left, top, width, height = cv2.boundingRect((image[..., 3] > 100).astype(np.uint8))
     if min(width, height) < 8:
         return None
     part = image[top : top + height, left : left + width]

@@ -55,8 +55,8 @@ def _deal(snapshot: Path | None, count: int, teacher: Teacher) -> Iterator[Batch
                 mistakes = false_boxes(model, scene, change)
             if not mistakes and (not boxes or rng.random() < 0.4):
                 # What a crop holds once its drone has gone.
-                size = teacher.scenes.between(10, 150)
-                boxes.append(Box.around(*rng.uniform(0, side, 2), size, size / 3))
+                size, (x, y) = teacher.scenes.between(10, 150), rng.uniform(0, side, 2)
+                boxes.append(Box.around(x, y, size, size / 3))
             follow += [follow_lesson(scene, change, box) for box in boxes + mistakes]
             search += search_lessons(rng, scene, change, mistakes[:1] or boxes)
         yield {"search": stacked(search), "follow": stacked(follow)}

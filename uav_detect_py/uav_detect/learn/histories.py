@@ -42,14 +42,14 @@ def _stir(rng: Generator, now: Image, planes: list[Image], box: Box, whole: bool
     thing = cv2.threshold(now[region], 0, 255, kind)[1]
     shift = _direction(rng) * _between(rng, 0.01, 0.15) * box.size
     for plane, lag in zip(planes, (1, _between(rng, 0.5, 4)), strict=True):
-        mask = None if whole else cv2.max(thing, _shifted(thing, shift * lag))
+        mask = cv2.max(thing, _shifted(thing, shift * lag)) | whole
         plane[region] = cv2.copyTo(_shifted(now[region], shift * lag), mask, plane[region].copy())
 
 
 def _travel(rng: Generator, now: Image) -> list[Image]:
     """The past, aligned imperfectly: dark and bright things are given different depths."""
     error, skew = _direction(rng) * _between(rng, 0.05, 2), rng.normal(0, 0.004, (2, 2))
-    near = cv2.compare(cv2.blur(now, (5, 5)), float(rng.choice(now.ravel())), cv2.CMP_LT)
+    near = (cv2.blur(now, (5, 5)) < rng.choice(now.ravel())).astype(np.uint8)
     parallax = _direction(rng) * _between(rng, 0.3, 5) * (rng.random() < 0.6)
 
     def seen(lag: float) -> Image:
@@ -75,7 +75,8 @@ def invented(rng: Generator, image: Image, blur: float, moved: list[Box]) -> Ima
         _stir(rng, now, planes, Box(*np.divide(around, blur)), True)
     while rng.random() < 0.55:
         width = size[0] * _between(rng, 0.06, 0.6)
-        box = Box.around(*rng.uniform(0, size), width, width * _between(rng, 0.3, 2))
+        x, y = rng.uniform(0, size)
+        box = Box.around(x, y, width, width * _between(rng, 0.3, 2))
         _stir(rng, now, planes, box, rng.random() < 0.3)
     if rng.random() < 0.4:
         # Shadows and lamps.

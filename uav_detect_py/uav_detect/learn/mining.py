@@ -1,6 +1,6 @@
 """What a drone model makes of a training scene, and which of that is wrong."""
 
-import cv2
+import numpy as np
 
 from uav_detect.detect.drone import DroneModel
 from uav_detect.detect.motion.change import BACKGROUND, LEAST_CHANGE, NOW, Change, difference
@@ -12,14 +12,16 @@ from uav_detect.learn.sampler import SceneSampler
 from uav_detect.records import Box, Observation
 
 _SEARCHED, _BLOBS = 4, 2
+_FEW = 0.01
+"""A scene is taken for a busy part of a frame in which little has changed."""
 
 
 def change_of(scene: Picture) -> Change | None:
     if scene.history is None:
         return None
     gap = difference(scene.history[..., NOW], scene.history[..., BACKGROUND], camera_moves=True)
-    changed = cv2.compare(gap, LEAST_CHANGE, cv2.CMP_GT)
-    return Change(scene.history, len(scene.image) / len(changed), changed, 0.01)
+    changed = gap > LEAST_CHANGE
+    return Change(scene.history, len(scene.image) / len(changed), changed.view(np.uint8), _FEW)
 
 
 def is_drone(scene: Picture, box: Box) -> bool | None:

@@ -81,7 +81,12 @@ class Sprites:
             look = Appearance(middle, middle, scale, *up, told)
         left, top, width, height = cv2.boundingRect(cv2.extractChannel(image, 3))
         cutout = cv2.copyMakeBorder(
-            image[top : top + height, left : left + width], *[_MARGIN] * 4, cv2.BORDER_CONSTANT
+            image[top : top + height, left : left + width],
+            _MARGIN,
+            _MARGIN,
+            _MARGIN,
+            _MARGIN,
+            cv2.BORDER_CONSTANT,
         )
         if rng.random() < 0.6:
             cutout = self._weathered(cutout)
@@ -98,8 +103,7 @@ class Sprites:
         glow, reach = np.zeros(cutout.shape, np.float32), rng.uniform(1.5, 5)
         for row, column in rng.choice(solid, rng.integers(1, 5)):
             glow[row, column, :3] += _LIGHTS[rng.integers(len(_LIGHTS))] * rng.uniform(1e3, 6e3)
-        glow = cv2.GaussianBlur(glow * reach**2, (0, 0), reach)
-        return cv2.add(cutout, glow, dtype=cv2.CV_8U)
+        return cv2.add(cutout, cv2.GaussianBlur(glow * reach**2, (0, 0), reach), dtype=cv2.CV_8U)
 
     def _weathered(self, cutout: Image) -> Image:
         """With shadows and grain, so that flat paint does not become the mark of a drone."""
@@ -111,8 +115,8 @@ class Sprites:
         if rng.random() < 0.5:
             # Stickers, wires and circuits.
             for x, y in rng.uniform((0, 0), (columns, rows), (rng.integers(10, 120), 2)):
-                ends = np.array([(x, y), rng.normal((x, y), 5)], np.int32).tolist()
+                start, end = np.array([(x, y), rng.normal((x, y), 5)], np.int32).tolist()
                 tint = np.exp(rng.normal(0, 0.7) + rng.normal(0, 0.3, 3)).tolist()
-                cv2.line(shade, *ends, tint, int(rng.integers(1, 4)))
+                cv2.line(shade, start, end, tint, int(rng.integers(1, 4)))
         colours = np.clip(cutout[..., :3] * shade, 0, cutout[..., 3:])
         return np.dstack([colours.astype(np.uint8), cutout[..., 3]])

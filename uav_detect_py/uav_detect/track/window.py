@@ -46,7 +46,7 @@ class WindowTracker:
             self._scheduler = TileScheduler(frame.width, frame.height, self._model.min_size)
         drones = [x for x in self._tracks.tracks if x.confirmed]
         self._change = change = self._background.update(frame, [x.box for x in drones])
-        self._tracks.predict(frame.stamp_ns, change and change.camera_motion)
+        self._tracks.predict(frame.stamp_ns, change.camera_motion if change else None)
         self._follow(drones, frame)
         self._weighed = [x for x in drones if x.seen]
         for track in self._weighed:
