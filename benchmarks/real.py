@@ -19,7 +19,7 @@ from uav_detect import offline
 from uav_detect.detect.detector import open_detector
 from uav_detect.frame import Image, ImageFrame, Window, cut
 from uav_detect.io.airframe_files import load_airframe
-from uav_detect.io.sources import Shot, Source, open_source, pictures_in, read_picture
+from uav_detect.io.sources import Shot, Source, open_source, pictures_in, read_picture, stamp_of
 from uav_detect.learn.annotations import read_annotations
 from uav_detect.learn.datasets import picture_labels
 from uav_detect.pipeline import Ranger
@@ -137,6 +137,12 @@ def shots_of(path: Path, fps: float | None = None) -> Iterator[Shot]:
         yield from source.shots
 
 
+def recorded(folder: Path) -> Iterator[Shot]:
+    """One of the atrium's folders also holds a stray cutting of a frame."""
+    frames = (x for x in shots_of(folder) if re.search(r"_fn\d+\.jpg$", x.file))
+    return (replace(x, number=n, stamp_ns=stamp_of(n, ATRIUM_FPS)) for n, x in enumerate(frames, 1))
+
+
 def atrium(root: Path) -> Iterator[tuple[str, list[Clip]]]:
     for index in range(2):
         truth = data() / "tello_atrium" / f"cam{index}"
@@ -144,13 +150,13 @@ def atrium(root: Path) -> Iterator[tuple[str, list[Clip]]]:
             int(x["frame"]): np.array([float(x[axis]) for axis in "xyz"])
             for x in rows(truth / "truth_camera.csv")
         }
-        shots = shots_of(root / "Recording" / f"dev{index}", ATRIUM_FPS)
+        shots = recorded(root / f"Recording/dev{index}")
         boxes = labels(truth / "gt.txt")
         yield f"atrium {index}", [Clip(shots, boxes, truth / "camera.yaml", positions)]
     for index in range(2):
         yield (
             f"empty atrium {index}",
-            [Clip(shots_of(root / f"Calibration/dev{index}", ATRIUM_FPS))],
+            [Clip(recorded(root / f"Calibration/dev{index}"))],
         )
 
 
