@@ -30,7 +30,7 @@ def _state(path: Path) -> str:
 def key_of(kind: str, cell: Cell, names: Sequence[str], *more: object) -> str:
     """`names` are the settings that this kind of work depends on."""
     take, settings = cell.take, {name: getattr(cell.settings, name) for name in names}
-    # A Darknet or Caffe model is two files of one stem.
+    # A Darknet model is two files of one stem.
     named = [Path(x) for name, x in settings.items() if tagged(name, "path") and x]
     files = [y for x in named for y in sorted(x.parent.glob("*")) if y.stem == x.stem]
     files += [take.path, Path(uav_detect.__file__).parent, *filter(None, (take.truth, take.labels))]
