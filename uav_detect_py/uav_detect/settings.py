@@ -130,8 +130,8 @@ class Settings(BaseModel):
     )
     min_score: float = _setting(
         0.5,
-        "How sure the detector must be of a drone, over its track. Other detectors' boxes start "
-        "a track from half of this.",
+        "The least score of a reported drone, over its track. Other detectors' boxes start a track "
+        "from half of this.",
         _FINDING,
         _LOCATING,
         tags="live",
@@ -158,7 +158,8 @@ class Settings(BaseModel):
     )
     search_tiles: int = _setting(
         1,
-        "Tiles searched for new drones in each frame; four times as many while there is no target.",
+        "The most tiles searched for new drones in one frame; four times as many while there is no "
+        "target.",
         _FINDING,
         tags="live",
         ge=1,

@@ -147,7 +147,7 @@ class SceneSampler:
             # A pole, a net or a table's edge in front of it.
             ends = scenes.rng.uniform(-0.3, 1.3, (2, 2)) * layer.shape[1::-1]
             start, end = ends.astype(int).tolist()
-            cv2.line(layer, start, end, (0, 0, 0, 0), round(size * scenes.between(0.03, 0.25)))
+            cv2.line(layer, start, end, (0, 0, 0, 0), round(size * scenes.between(0.03, 0.35)))
         left, top = round(x - label.box.centre[0]), round(y - label.box.centre[1])
         pace = 0.0
         if history is not None:

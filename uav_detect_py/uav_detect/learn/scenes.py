@@ -179,9 +179,11 @@ class Scenes:
         layer = cv2.resize(sprite.image, (width, height), interpolation=method)
         label = sprite.labels[0].through(Window(0, 0, columns, rows, width, height))
         if size > 20 and self.chance(0.2):
-            layer = cv2.copyMakeBorder(layer, 6, 6, 6, 6, cv2.BORDER_CONSTANT)
-            layer = smear(layer, self.between(1.5, min(size / 6, 13)), self.rng.normal(0, 0.9))
-            label = label.mapped(1, 1, 6, 6)
+            length = self.between(1.5, size / 4.5)
+            pad = math.ceil(length / 2)
+            layer = cv2.copyMakeBorder(layer, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
+            layer = smear(layer, length, self.rng.normal(0, 1.0))
+            label = label.mapped(1, 1, pad, pad)
         if size > 20 and self.chance(0.1):
             # A rolling shutter leans what moves.
             lean = self.rng.normal(0, 0.07)
