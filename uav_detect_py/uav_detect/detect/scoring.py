@@ -31,11 +31,11 @@ def features(found: Observation, verifier: float | None, motion: float) -> tuple
 class ScoreWeights(NamedTuple):
     """Of a logistic regression. A model stores its own; these serve one that has none."""
 
-    refiner: float = 0.55
+    refiner: float = 0.53
     verifier: float = 0.35
-    log_size: float = 0.0
-    motion: float = 0.8
-    bias: float = -0.3
+    log_size: float = -0.5
+    motion: float = 0.5
+    bias: float = -1.7
 
     def log_odds(self, found: Observation, verifier: float | None, motion: float = 0.0) -> float:
         """That the follow network's answer is a drone."""

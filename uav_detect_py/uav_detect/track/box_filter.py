@@ -10,7 +10,7 @@ _SMALLEST_UNIT_PX, _SMALL_PX = 24, 8
 _CENTRE_SIGMA, _SIZE_SIGMA, _SIZE_DRIFT = 0.05, 0.25, 0.25
 _LEAST_GATE = (0.35, 0.27)
 """Added to the gate's sigmas of centre and log size, for boxes of a part or of a neighbour too."""
-_CAMERA_DOUBT = 0.3
+_CAMERA_DOUBT = 0.5
 """The share of the camera's motion that may not apply at the drone's depth."""
 
 
@@ -20,6 +20,8 @@ class BoxFilter:
     def __init__(self, box: Box) -> None:
         (self._x, self._y), self._vx, self._vy = box.centre, 0.0, 0.0
         self._width, self._height = max(box.width, 1e-3), max(box.height, 1e-3)
+        self._coupling, self._swept = 1.0, (0.0, 0.0)
+        """How far the box moves with the background: not at all where the camera follows it."""
         self._pp, self._pv = (_CENTRE_SIGMA * self._unit) ** 2, 0.0
         self._vv, self._size_variance = (TUNING.first_speed * self._unit) ** 2, _SIZE_SIGMA**2
 
@@ -33,10 +35,12 @@ class BoxFilter:
 
     def predict(self, elapsed_s: float, camera_motion: Array | None) -> None:
         """`camera_motion` is the homography from the last frame to this one."""
+        self._swept = (0.0, 0.0)
         if camera_motion is not None:
             x, y, w = (camera_motion @ (self._x, self._y, 1)).tolist()
-            self._pp += (_CAMERA_DOUBT * math.dist((x / w, y / w), (self._x, self._y))) ** 2
-            self._x, self._y = x / w, y / w
+            self._swept = dx, dy = x / w - self._x, y / w - self._y
+            self._pp += _CAMERA_DOUBT**2 * (dx**2 + dy**2)
+            self._x, self._y = self._x + self._coupling * dx, self._y + self._coupling * dy
         t, noise = elapsed_s, (TUNING.agility * self._unit) ** 2
         keep = math.exp(-t / TUNING.velocity_memory_s)
         lead = TUNING.velocity_memory_s * (1 - keep)
@@ -61,6 +65,9 @@ class BoxFilter:
         (x, y), expected = box.centre, self._pp + (doubt * _CENTRE_SIGMA * self._unit) ** 2
         gain, velocity_gain = self._pp / expected, self._pv / expected
         dx, dy = x - self._x, y - self._y
+        across, down = self._swept
+        more = (dx * across + dy * down) / (across**2 + down**2 + (0.2 * self._unit) ** 2)
+        self._coupling = min(max(self._coupling + more / (2 * doubt), 0.0), 1.0)
         self._x, self._y = self._x + gain * dx, self._y + gain * dy
         self._vx, self._vy = self._vx + velocity_gain * dx, self._vy + velocity_gain * dy
         self._vv -= velocity_gain * self._pv

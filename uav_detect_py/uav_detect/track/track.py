@@ -40,6 +40,13 @@ class Track:
     def box(self) -> Box:
         return self.last.box if self.seen else self.filter.box
 
+    @property
+    def guesses(self) -> list[Box]:
+        """Where to look: at the prediction and, after a jerk, where it was last seen too."""
+        box = self.filter.box
+        far = math.dist(box.centre, self.last.box.centre) > 0.3 * max(box.size, 40)
+        return [box, self.last.box] if far else [box]
+
     def predict(self, stamp_ns: int, camera_motion: Array | None) -> None:
         self._elapsed_s, self.stamp_ns = (stamp_ns - self.stamp_ns) * 1e-9, stamp_ns
         self.filter.predict(self._elapsed_s, camera_motion)

@@ -24,6 +24,7 @@ _PLAIN = 0.3
 """While every drone is in its crop, weaker proposals are left alone."""
 _VERIFY_EVERY_S = {False: 0.15, True: 1.0}
 """By whether the track is confirmed."""
+_LANDED = 0.0
 _UNSUPPORTED = 2.0
 """What lies still in clutter stays this far short of `min_score`, however it looks."""
 
@@ -91,7 +92,7 @@ class WindowTracker:
 
     def _follow(self, tracks: list[Track], frame: Frame) -> None:
         if tracks:
-            self._tracks.associate(self._hits(frame, [x.box for x in tracks]), tracks)
+            self._tracks.associate(self._hits(frame, [x for y in tracks for x in y.guesses]), tracks)
 
     def _search(self, frame: Frame, settings: Settings) -> list[Observation]:
         now, change, tracks = frame.stamp_ns, self._change, self._tracks.tracks
@@ -154,7 +155,10 @@ class WindowTracker:
 
     def _evidence(self, track: Track, settings: Settings) -> float:
         log_odds = self._log_odds(track.last, track.verdict)
-        handicap = 0.0 if track.flown and track.confirmed else self._handicap(track.box)
+        handicap = self._handicap(track.box)
+        if track.flown and track.confirmed:
+            # It may have landed, or the track may have slid off it. One that moves outranks it.
+            return log_odds if handicap is not None else min(log_odds - TUNING.still_on_plain, _LANDED)
         if handicap is None:
             return min(log_odds, logit(settings.min_score) - _UNSUPPORTED)
         return log_odds - handicap
