@@ -30,7 +30,7 @@ _LEAST_PROPOSAL = 0.08
 _OFF = (0.08, 0.13, 0.3)
 """How far a drone may be off its window: shares of its width and height, and a log of zoom."""
 _WORTH_A_SECOND_LOOK = 0.05
-GOOD_VERDICT = 4.0
+_GOOD_VERDICT = 4.0
 """The judge is asked only about boxes that this logit would lift far enough."""
 _LEAST_WEAK_PROPOSAL, _WEAK_PROPOSALS, _NEAR_PX = 0.003, 12, 60
 """The search is least sure of near drones, so where nothing is sure, weak proposals are tried."""
@@ -138,11 +138,11 @@ class DroneModel:
         hopeful = (
             x
             for x in sorted(seen, key=lambda x: -x.score)
-            if frame.shows(x.box) and self.weights.log_odds(x, GOOD_VERDICT) >= logit(least)
+            if frame.shows(x.box) and self.weights.log_odds(x, _GOOD_VERDICT, None) >= logit(least)
         )
         seen = nms(hopeful, most, lambda a, b: a.iou(b) >= 0.7)
         return [
-            replace(x, score=sigmoid(self.weights.log_odds(x, verdict)))
+            replace(x, score=sigmoid(self.weights.log_odds(x, verdict, None)))
             for x, verdict in zip(seen, self.verify(frame, [x.box for x in seen]), strict=True)
         ]
 

@@ -8,6 +8,7 @@ from uav_detect.records import Box, Observation
 
 SURE = 0.8
 _MOST_LOGIT = 7.0
+_SPECK_PX, _NEAR_PX = 12, 60
 
 
 def logit(score: float) -> float:
@@ -19,26 +20,28 @@ def sigmoid(log_odds: float) -> float:
     return 1 / (1 + math.exp(-max(log_odds, -30)))
 
 
-def features(found: Observation, verifier: float | None, motion: float) -> tuple[float, ...]:
+def features(found: Observation, verifier: float | None, motion: float | None) -> tuple[float, ...]:
     """What `ScoreWeights` weigh, in their order. Where no verifier has spoken, it agrees."""
-    own = logit(found.score)
-    logits = (
-        min(max(x, -_MOST_LOGIT), _MOST_LOGIT) for x in (own, own if verifier is None else verifier)
-    )
-    return *logits, math.log(max(found.box.size, 4) / 50), max(motion, 0.0), 1.0
+    own, size = min(max(logit(found.score), -_MOST_LOGIT), _MOST_LOGIT), found.box.size
+    other = own if verifier is None else min(max(verifier, -_MOST_LOGIT), _MOST_LOGIT)
+    speck = 0.0 if motion is None else min(max(2 - size / _SPECK_PX, 0), 1)
+    return own, other, math.log(max(size / _NEAR_PX, 1)), max(motion or 0, 0), speck, 1.0
 
 
 class ScoreWeights(NamedTuple):
     """Of a logistic regression. A model stores its own; these serve one that has none."""
 
-    refiner: float = 0.53
-    verifier: float = 0.35
-    log_size: float = -0.5
+    refiner: float = 0.55
+    verifier: float = 0.4
+    near: float = 0.7
+    """On the log of a large box's size, since a picture has few places for one."""
     motion: float = 0.5
-    bias: float = -1.7
+    speck: float = 2.4
+    """In a video, on being too small for the networks ever to be sure."""
+    bias: float = -0.3
 
-    def log_odds(self, found: Observation, verifier: float | None, motion: float = 0.0) -> float:
-        """That the follow network's answer is a drone."""
+    def log_odds(self, found: Observation, verifier: float | None, motion: float | None) -> float:
+        """That the follow network's answer is a drone. A single picture has no `motion`."""
         return math.sumprod(self, features(found, verifier, motion))
 
 

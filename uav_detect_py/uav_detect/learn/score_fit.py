@@ -33,7 +33,7 @@ def _deal(path: Path, count: int, teacher: Teacher) -> Iterator[Array]:
         found = [x for x in candidates(model, teacher.sampler, scene, change) if x[0].score > 0.003]
         verdicts = model.verify(ImageFrame.of(scene.image), [x.box for x, _ in found])
         rows += [
-            (*features(x, verdict, change.evidence(x.box) if change else 0.0), drone)
+            (*features(x, verdict, change.evidence(x.box) if change else None), drone)
             for (x, drone), verdict in zip(found, verdicts, strict=True)
         ]
     yield np.array(rows, float).reshape(-1, len(ScoreWeights._fields) + 1)

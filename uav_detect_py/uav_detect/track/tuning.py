@@ -23,10 +23,12 @@ class Tuning:
     hysteresis: float = 1.5
     """What a track gains by being confirmed."""
 
+    prior: float = -1.7
+    """Added to a box's log-odds, since a video gives so many chances to be wrong."""
     moved: float = 0.7
     """The motion cue's evidence from which a thing counts as moving."""
-    still_on_plain: float = 1.0
-    camera_travels: float = 2.0
+    still_on_plain: float = 0.5
+    camera_travels: float = 1.0
     """Taken from the evidence where looks alone must do."""
     flown: float = 0.7
     """A confirmed track that has come this far is kept on its looks."""

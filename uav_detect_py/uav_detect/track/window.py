@@ -24,9 +24,11 @@ _PLAIN = 0.3
 """While every drone is in its crop, weaker proposals are left alone."""
 _VERIFY_EVERY_S = {False: 0.15, True: 1.0}
 """By whether the track is confirmed."""
-_LANDED = 0.0
-_UNSUPPORTED = 2.0
-"""What lies still in clutter stays this far short of `min_score`, however it looks."""
+_UNSUPPORTED, _LANDED = 2.0, 0.3
+"""However it looks, the evidence of what lies still in clutter stays this far under `min_score`.
+
+The second, for a track that has flown, keeps it but lets one that moves outrank it.
+"""
 
 
 class WindowTracker:
@@ -66,7 +68,12 @@ class WindowTracker:
         self._follow([x for x in tracks.tracks if not x.confirmed and x not in waiting], frame)
         found = self._search(frame, settings)
         # In clutter, a missing drone must not be given whatever is nearest.
-        sure = [x for x in found if self._log_odds(x, None) >= logit(settings.min_score)]
+        sure = [
+            x
+            for x in found
+            if self._log_odds(x, None) >= logit(settings.min_score)
+            and self._handicap(x.box) is not None
+        ]
         left = tracks.associate(sure) + [x for x in found if x not in sure]
         tracks.start(tracks.associate(left, (x for x in tracks.tracks if not x.confirmed)))
         self._verify(frame, settings)
@@ -92,7 +99,9 @@ class WindowTracker:
 
     def _follow(self, tracks: list[Track], frame: Frame) -> None:
         if tracks:
-            self._tracks.associate(self._hits(frame, [x for y in tracks for x in y.guesses]), tracks)
+            self._tracks.associate(
+                self._hits(frame, [x for y in tracks for x in y.guesses]), tracks
+            )
 
     def _search(self, frame: Frame, settings: Settings) -> list[Observation]:
         now, change, tracks = frame.stamp_ns, self._change, self._tracks.tracks
@@ -106,9 +115,10 @@ class WindowTracker:
         def is_new(proposal: Observation) -> bool:
             box = proposal.box
             known = any(box.overlaps(x) and box.size < 1.6 * x.size for x in held)
-            if known or missed or change is None:
+            if known or change is None:
                 return not known
-            return self._handicap(box) is not None and not self._clutter.covers(proposal, now)
+            dismissed = not missed and self._clutter.covers(proposal, now)
+            return not dismissed and self._handicap(box) is not None
 
         most = 2 * settings.max_targets if self.restarted else _PROPOSALS
         proposals = self._model.propose(frame, tiles, change, weak=eager)[: 3 * most]
@@ -154,11 +164,9 @@ class WindowTracker:
         return TUNING.still_on_plain if is_plain(*self._background.present, box) else None
 
     def _evidence(self, track: Track, settings: Settings) -> float:
-        log_odds = self._log_odds(track.last, track.verdict)
+        log_odds = self._log_odds(track.last, track.verdict) + TUNING.prior
         handicap = self._handicap(track.box)
-        if track.flown and track.confirmed:
-            # It may have landed, or the track may have slid off it. One that moves outranks it.
-            return log_odds if handicap is not None else min(log_odds - TUNING.still_on_plain, _LANDED)
+        kept = track.flown and track.confirmed
         if handicap is None:
-            return min(log_odds, logit(settings.min_score) - _UNSUPPORTED)
-        return log_odds - handicap
+            return min(log_odds, logit(settings.min_score) - (_LANDED if kept else _UNSUPPORTED))
+        return log_odds if kept else log_odds - handicap
