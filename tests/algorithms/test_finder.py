@@ -184,12 +184,62 @@ def test_the_shipped_model_is_small():
     assert SHIPPED.stat().st_size < 5e6
 
 
-def test_the_judge_can_veto_a_track_but_not_make_one(model, monkeypatch):
-    frames = sample_frames()[:15]
-    monkeypatch.setattr(model, "verify", lambda frame, boxes: [-9.0] * len(boxes))
-    assert not any(run(model, frames))
-    monkeypatch.setattr(model, "verify", lambda frame, boxes: [9.0] * len(boxes))
-    assert not any(run(model, [emptied(x) for x in frames]))
+def test_the_judge_counts_in_a_tracks_score(model, monkeypatch):
+    scores = []
+    for verdict in (-2.0, 2.0):
+        monkeypatch.setattr(model, "verify", lambda _, boxes, x=verdict: [x] * len(boxes))
+        scores.append(run(model, sample_frames()[:15], min_score=0.1)[-1][0].score)
+    assert scores[0] < scores[1]
+
+
+def before_shelves(image, shift=0):
+    """The sample's drone, alone moved by `shift`, with stripes all round it."""
+    left, top, width, height = map(round, sample_boxes()[0])
+    room = emptied(image)
+    room[::8] //= 3
+    room[1::8] //= 3
+    rows = slice(top - 4, top + height + 4)
+    room[rows] = emptied(image)[rows]
+    room[rows, left - 4 + shift : left + width + 4 + shift] = image[
+        rows, left - 4 : left + width + 4
+    ]
+    return room
+
+
+def test_in_clutter_a_drone_waits_until_it_moves_and_is_kept_when_it_stops(model):
+    shifts = [0] * 30 + list(range(0, 200, 5)) + [200] * 45
+    out = run(model, [before_shelves(sample_frames()[0], x) for x in shifts])
+    assert model.detect(ImageFrame.of(before_shelves(sample_frames()[0])), 0.5, 1)
+    assert not any(out[:31])
+    assert all([x.id for x in seen] == [1] for seen in out[45:])
+
+
+@pytest.mark.parametrize("rate", [10, 30, 120])
+def test_a_new_drone_is_reported_within_half_a_second_at_any_rate(model, rate):
+    finder, frames = Finder(model, Settings()), sample_frames()
+    for index in range(rate + 1):
+        image = frames[index * 30 // rate]
+        image = image if 2 * index >= rate else emptied(frames[0])
+        seen = finder.update(ImageFrame.of(image, round(index * 1e9 / rate)))
+    assert len(seen) == 1
+
+
+def test_a_model_of_the_first_format_answers_as_it_did(tmp_path):
+    earlier = read_drone_model(SHIPPED)
+    for stored in earlier.graph.initializer:
+        if stored.name.endswith(".0.weight.q"):
+            weights = onnx.numpy_helper.to_array(stored)[:, :3].copy()
+            stored.CopyFrom(onnx.numpy_helper.from_array(weights, stored.name))
+    for entry in earlier.graph.input:
+        entry.type.tensor_type.shape.dim[3].dim_value = 3
+    del earlier.graph.value_info[:]
+    onnx.helper.set_model_props(earlier, {FORMAT_KEY: "1"})
+    onnx.save(earlier, tmp_path / "earlier.onnx")
+    upgraded = DroneModel(Settings(model=str(tmp_path / "earlier.onnx"), device="cpu"))
+    images = np.random.default_rng(0).integers(0, 255, (1, 64, 128, 4), np.uint8)
+    for name in ("search", "follow"):
+        then = session.Session(networks_of(earlier)[name], "cpu", 1).run(images[..., :3].copy())
+        assert upgraded._sessions[name].run(images)[0] == pytest.approx(then[0], abs=0.05)
 
 
 def test_a_model_with_no_judge_still_tracks(tmp_path):
