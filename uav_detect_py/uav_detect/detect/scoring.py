@@ -8,7 +8,7 @@ from uav_detect.records import Box, Observation
 
 SURE = 0.8
 _MOST_LOGIT = 7.0
-_SPECK_PX, _NEAR_PX = 12, 60
+SPECK_PX, _NEAR_PX = 12, 60
 
 
 def logit(score: float) -> float:
@@ -24,8 +24,9 @@ def features(found: Observation, verifier: float | None, motion: float | None) -
     """What `ScoreWeights` weigh, in their order. Where no verifier has spoken, it agrees."""
     own, size = min(max(logit(found.score), -_MOST_LOGIT), _MOST_LOGIT), found.box.size
     other = own if verifier is None else min(max(verifier, -_MOST_LOGIT), _MOST_LOGIT)
-    speck = 0.0 if motion is None else min(max(2 - size / _SPECK_PX, 0), 1)
-    return own, other, math.log(max(size / _NEAR_PX, 1)), max(motion or 0, 0), speck, 1.0
+    if motion is None:
+        return own, other, math.log(max(size / _NEAR_PX, 1)), 0.0, 0.0, 1.0
+    return own, other, 0.0, max(motion, 0), min(max(2 - size / SPECK_PX, 0), 1), 1.0
 
 
 class ScoreWeights(NamedTuple):
@@ -34,7 +35,7 @@ class ScoreWeights(NamedTuple):
     refiner: float = 0.55
     verifier: float = 0.4
     near: float = 0.7
-    """On the log of a large box's size, since a picture has few places for one."""
+    """In a single picture, on the log of a large box's size, since there are few places for one."""
     motion: float = 0.5
     speck: float = 2.4
     """In a video, on being too small for the networks ever to be sure."""

@@ -24,7 +24,7 @@ class Track:
         self.verdict: float | None = None
         self.verified_ns = 0
         """The judge's mean logit, and when it last spoke."""
-        self.flown, self._origin = False, first.box.centre
+        self.flown, self.away_px, self._origin = False, 0.0, first.box.centre
         self._evidence, self._weighed_s, self._elapsed_s = 0.0, 0.0, 0.0
         self.weighings = 0
 
@@ -57,8 +57,8 @@ class Track:
     def update(self, found: Observation) -> None:
         self.filter.update(found.box, _CROWDED_DOUBT if self.crowded else 1 / max(found.score, 0.3))
         self.last, self.seen_ns, self.hits = found, self.stamp_ns, self.hits + 1
-        away = math.dist(found.box.centre, self._origin) > TUNING.flown * found.box.size
-        self.flown |= self.confirmed and away
+        self.away_px = math.dist(found.box.centre, self._origin)
+        self.flown |= self.confirmed and self.away_px > TUNING.flown * found.box.size
 
     def weigh(self, evidence: float) -> None:
         """Takes this frame's log-odds, which stand for the time since the last frame."""

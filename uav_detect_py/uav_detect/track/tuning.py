@@ -15,8 +15,9 @@ class Tuning:
     evidence_s: float = 0.4
     """Evidence is averaged over this time, since a second look at the same thing adds nothing."""
     most_evidence: float = 6.0
+    least_hit: float = -2.0
     miss: float = -3.0
-    """The evidence of a frame with no box. A box that is worth less counts as none."""
+    """A box that is worth less than the first counts as none, whose evidence is the second."""
     first_doubt: float = 4.0
     doubt_s: float = 0.12
     """A new track must make up this doubt, which fades in this time."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from uav_detect.detect.motion.background import Background
 from uav_detect.detect.motion.change import Change, is_plain
-from uav_detect.detect.scoring import logit, nms, wholes
+from uav_detect.detect.scoring import SPECK_PX, logit, nms, wholes
 from uav_detect.frame import Frame
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _PROPOSALS, _BLOBS = 4, 3
 """The most that are looked at in one frame."""
+_JITTER_PX = 1.5
 _PLAIN = 0.3
 """While every drone is in its crop, weaker proposals are left alone."""
 _VERIFY_EVERY_S = {False: 0.15, True: 1.0}
@@ -80,7 +81,7 @@ class WindowTracker:
         for track in tracks.tracks:
             if track in self._weighed:
                 continue
-            if track.seen and (track.weighings or self._handicap(track.box) is not None):
+            if track.seen and (track.weighings or self._may_start(track)):
                 track.weigh(self._evidence(track, settings))
             elif track.weighings:
                 track.weigh(TUNING.miss)
@@ -93,7 +94,7 @@ class WindowTracker:
             x
             for x in wholes(self._model.refine(frame, guesses, self._change))
             if frame.shows(x.box)
-            and self._log_odds(x, None) > TUNING.miss
+            and self._log_odds(x, None) > TUNING.least_hit
             and not any(x.box.overlaps(box) and x.box.size < 1.6 * box.size for box in held)
         ]
 
@@ -140,7 +141,7 @@ class WindowTracker:
                 x.verdict is None
                 or frame.stamp_ns - x.verified_ns > _VERIFY_EVERY_S[x.confirmed] * 1e9
             )
-            and (x.confirmed or self._handicap(x.box) is not None)
+            and (x.confirmed or self._may_start(x))
         ]
         for track, verdict in zip(
             due, self._model.verify(frame, [x.box for x in due]), strict=True
@@ -162,6 +163,11 @@ class WindowTracker:
             return 0.0
         assert self._background
         return TUNING.still_on_plain if is_plain(*self._background.present, box) else None
+
+    def _may_start(self, track: Track) -> bool:
+        """A speck has no looks to go by, and may be a glint or a nail, so it must have moved."""
+        moved = track.box.size > SPECK_PX or track.away_px > _JITTER_PX
+        return moved and self._handicap(track.box) is not None
 
     def _evidence(self, track: Track, settings: Settings) -> float:
         log_odds = self._log_odds(track.last, track.verdict) + TUNING.prior
