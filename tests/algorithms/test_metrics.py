@@ -16,15 +16,17 @@ def seen(left, key=1):
     return Observation(LABEL._replace(left=left), 0.9, key)
 
 
-def test_the_papers_rules_on_a_worked_example():
+def test_the_usual_rules_and_the_papers_on_a_worked_example():
     scores = BoxScores()
     # IoU is 1, 0.61 and 0.59; then comes no box; then a box with no label.
     for frame, boxes in enumerate([[seen(0)], [seen(24)], [seen(26)], []]):
         scores.add(frame, boxes, {1: LABEL})
     scores.add(4, [seen(0)], {})
     found = scores.metrics()
-    assert [found[x] for x in ("true_positives", "false_positives", "false_negatives")] == [2, 2, 1]
-    assert (found["precision"], found["recall"], found["f_score"]) == (1 / 2, 2 / 3, 4 / 7)
+    assert [found[x] for x in ("true_positives", "false_positives", "false_negatives")] == [2, 2, 2]
+    assert (found["precision"], found["recall"], found["f_score"]) == (1 / 2, 1 / 2, 1 / 2)
+    papers = [found[f"paper_{x}"] for x in ("false_negatives", "recall", "f_score")]
+    assert papers == [1, 2 / 3, 4 / 7]
 
 
 def test_a_loose_label_takes_one_centre():

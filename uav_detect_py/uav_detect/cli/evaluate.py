@@ -15,6 +15,7 @@ from uav_detect.evaluate.boxes import Match
 from uav_detect.evaluate.decision import Weights
 from uav_detect.evaluate.document import shown
 from uav_detect.evaluate.errors import RESULTS, summary
+from uav_detect.evaluate.notes import collected
 from uav_detect.evaluate.report import write_report
 from uav_detect.evaluate.scoring import Reference, score, wants_positions
 from uav_detect.evaluate.truth import Truth, load_truth
@@ -91,9 +92,10 @@ def evaluate(
         notes.append(f"The filter used the camera's own pose in {settings.world_frame}.")
     if smooth:
         notes.append("Positions are smoothed: each uses later frames too.")
-    if truth and not labels and holds_boxes_alone(truth):
-        truth, labels = None, truth
     with ExitStack() as stack:
+        warnings = stack.enter_context(collected())
+        if truth and not labels and holds_boxes_alone(truth):
+            truth, labels = None, truth
         recording = stack.enter_context(open_recording(bag, boxes, truth, topic, fps, settings))
         folder, source = stack.enter_context(results(out, RESULTS, overwrite)), recording.source
         drawn = read_labels(labels, Path(bag or ""), settings.classes) if labels else None
@@ -116,8 +118,9 @@ def evaluate(
             **({"labels": labels.name, "match": match} if labels else {}),
         }
         again = bag and report and not source.live
-        shots = stack.enter_context(open_source(str(bag), topic, fps)).shots if again else ()
-        write_report(folder, scored, about | settings.changed(), notes, shots, shares, report)
+        shots = stack.enter_context(open_source(str(bag), source.topic, fps)).shots if again else ()
+        about |= settings.changed()
+        write_report(folder, scored, about, [*notes, *warnings], shots, shares, report)
     for note in notes:
         console.print(note)
     if reference.truth:

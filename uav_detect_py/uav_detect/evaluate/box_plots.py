@@ -45,8 +45,8 @@ def by_frame_limit(curves: Mapping[str, Mapping[int, float]]) -> Plot:
         name: (limits, [curve.get(limit, curve.get(0, np.nan)) for limit in limits])
         for name, curve in curves.items()
     }
-    figure = _lines(points, ".", xlabel="frame limit", ylabel="F-score", xticks=limits[:20])
-    return Plot("frame_limit", "F-score against frame limit", figure)
+    figure = _lines(points, ".", xlabel="frame limit", ylabel="paper's F-score", xticks=limits[:20])
+    return Plot("frame_limit", "The paper's F-score against frame limit", figure)
 
 
 def time_spreads(times: Mapping[str, Sequence[Array]]) -> Plot:

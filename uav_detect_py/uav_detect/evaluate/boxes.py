@@ -1,4 +1,4 @@
-"""How well boxes match their labels: the tracker paper's F-score, AP, and id switches."""
+"""How well boxes match their labels: F-scores, AP, and id switches."""
 
 import math
 from array import array
@@ -60,16 +60,19 @@ def _share(part: float, whole: float) -> float | None:
 
 
 def box_metrics(table: Array, ranked: Array) -> dict[str, Any]:
-    """By the paper's rules: a wrong box is a false positive, and only no box a false negative."""
+    """By the tracker paper's rules, a label with a wrong box is no false negative."""
     boxes, labels, hits, switches = (int(x) for x in table[:, 1:5].sum(axis=0))
     misses = int(np.maximum(table[:, 2] - table[:, 1], 0).sum())
     return {
         "true_positives": hits,
         "false_positives": boxes - hits,
-        "false_negatives": misses,
+        "false_negatives": labels - hits,
         "precision": _share(hits, boxes),
-        "recall": _share(hits, hits + misses),
-        "f_score": _share(2 * hits, hits + boxes + misses),
+        "recall": _share(hits, labels),
+        "f_score": _share(2 * hits, boxes + labels),
+        "paper_false_negatives": misses,
+        "paper_recall": _share(hits, hits + misses),
+        "paper_f_score": _share(2 * hits, hits + boxes + misses),
         "labels": labels,
         "found": _share(hits, labels),
         "ap50": float(precision_curve(ranked, labels).mean()) if labels else None,

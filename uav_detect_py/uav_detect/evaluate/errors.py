@@ -42,6 +42,8 @@ class Flight:
     """A row of COLUMNS for each frame."""
     places: Array
     """Where the truth lies in the image, in shares of its width and height."""
+    boxes: Array
+    """The box of the target that was scored."""
 
     def column(self, name: str, count: int | None = None) -> Array:
         at = COLUMNS.index(name)
@@ -81,11 +83,11 @@ def percentiles(flights: Sequence[Flight]) -> dict[str, dict[str, float]]:
 
 
 class Errors:
-    """Scores the main target. Predictions count in the error, but not as captures."""
+    """Scores one target a frame. Predictions count in the error, but not as captures."""
 
     def __init__(self, keep_frames: bool) -> None:
         self._keep_frames = keep_frames
-        self._stamps_ns, self._rows = array("q"), array("d")
+        self._stamps_ns, self._rows, self._boxes = array("q"), array("d"), array("d")
         self.frames = self.in_view = self.captured = self.scored = self._inside = 0
         self._sum, self._squares = np.zeros(3), np.zeros(3)
 
@@ -114,12 +116,14 @@ class Errors:
             self._rows.extend(_NONE if truth is None else truth)
             self._rows.extend(np.sqrt(target.covariance.diagonal()[:3]) if target else _NONE)
             self._rows.append(math.sqrt(max(distance, 0)))
+            self._boxes.extend(target.observation.box if target else (math.nan,) * 4)
         return error
 
     def flight(self) -> Flight:
         """Shares this object's memory, so nothing more can be added."""
         table = np.frombuffer(self._rows).reshape(-1, len(COLUMNS))
-        flight = Flight(np.array(self._stamps_ns), table, np.full((len(table), 2), np.nan))
+        places, boxes = np.full((len(table), 2), np.nan), np.frombuffer(self._boxes).reshape(-1, 4)
+        flight = Flight(np.array(self._stamps_ns), table, places, boxes)
         camera, rows = self._camera, np.flatnonzero(flight.column("in_view"))
         # OpenCV works out a large Jacobian for every point that it is given.
         for part in np.split(rows, range(1000, len(rows), 1000)) if len(rows) else ():

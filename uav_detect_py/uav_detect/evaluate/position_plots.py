@@ -97,7 +97,7 @@ def acceleration(flight: Flight) -> Array:
 
 def _against(causes: dict[str, Array], errors_cm: Array) -> Figure:
     """Each axis's RMS error in ten equal shares of the frames, sorted by each cause."""
-    figure, row = panels(len(causes), sharey=True)
+    figure, row = panels(len(causes), right=0.89, sharey=True)
     for (label, cause), panel in zip(causes.items(), row, strict=True):
         order = np.argsort(cause)[: np.isfinite(cause).sum()]
         shares = [x for x in np.array_split(order, 10) if len(x)]
@@ -105,6 +105,7 @@ def _against(causes: dict[str, Array], errors_cm: Array) -> Figure:
         for name, values in zip(AXES, rms.T, strict=True):
             panel.plot([np.median(cause[x]) for x in shares], values, ".-", label=name)
         panel.set_xlabel(label)
+        panel.locator_params("x", nbins=5)
     row[0].set(ylabel="RMS error (cm)", ylim=(0, None))
     row[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure

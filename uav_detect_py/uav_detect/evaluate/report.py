@@ -1,6 +1,7 @@
 """One recording's report, and the files beside it. Only the page imports Matplotlib."""
 
 import json
+import logging
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -14,21 +15,23 @@ from uav_detect.evaluate.boxes import precision_curve
 from uav_detect.evaluate.decision import Marks, Weights, marks
 from uav_detect.evaluate.document import Document, Part, Table, shown, write_document
 from uav_detect.evaluate.errors import AXES, PERCENTILES, percentiles
+from uav_detect.evaluate.notes import doubts
 from uav_detect.evaluate.scoring import Score, time_metrics
 from uav_detect.evaluate.stills import worst_frames
 from uav_detect.evaluate.trajectories import write_boxes, write_frames, write_truth, write_tum
 from uav_detect.io.sources import Shot
 
+_log = logging.getLogger("uav_detect")
 BOX_COLUMNS = {
     "f_score": "F-score",
     "precision": "Precision",
     "recall": "Recall",
-    "found": "Labels found",
     "ap50": "AP50",
+    "paper_f_score": "Paper's F-score",
 }
 BOX_RULES = (
-    "A box that misses its label is a false positive, and only a label with no box at all a "
-    "false negative."
+    "A box that misses its label is a false positive, and the label a false negative. The tracker "
+    "paper counts only labels with no box at all as false negatives."
 )
 
 
@@ -46,7 +49,7 @@ def _position_table(metrics: Mapping[str, Any]) -> Table:
     figures |= {f"{n} % are within": metrics["percentiles"][str(n)] for n in PERCENTILES}
     rows = [[name, *(shown(x.get(key), 1, 100) for key in columns)] for name, x in figures.items()]
     note = (
-        f"The main target's estimate less the truth, over the {metrics['frames_scored']} of "
+        f"The estimate less the truth, over the {metrics['frames_scored']} of "
         f"{metrics['frames']} frames that have both. Side is to the camera's right, height is down "
         "and depth is forward."
     )
@@ -97,6 +100,9 @@ def write_report(
 ) -> None:
     """`about` says what was scored and how; it needs a `recording`. `shots` are for pictures."""
     metrics, flight, weights = dict(score.metrics), score.flight, weights or Weights()
+    notes = [*notes, *(found := doubts(score))]
+    for doubt in found:
+        _log.warning("%s", doubt)
     if flight:
         metrics["percentiles"] = percentiles([flight])
         write_frames(folder / "frames.csv", flight)
@@ -109,7 +115,7 @@ def write_report(
         metrics["time"] = time_metrics(score.times)
         if None not in (figures := (metrics["rms"]["mean"], metrics["boxes"]["ap50"])):
             metrics["decision"] = marks(1 / metrics["time"]["mean"], *figures, weights)._asdict()
-    metrics |= {"notes": list(notes), "run": {**about, **versions()}}
+    metrics |= {"notes": notes, "run": {**about, **versions()}}
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
     if page:
         from uav_detect.evaluate.style import styled

@@ -1,5 +1,6 @@
 """A recording's results against its truth: what `evaluate` and each cell of a study come to."""
 
+import logging
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,14 +12,16 @@ import numpy as np
 from uav_detect.errors import InputError
 from uav_detect.evaluate.boxes import BoxScores, Match
 from uav_detect.evaluate.errors import Errors, Flight
+from uav_detect.evaluate.followers import Followers
 from uav_detect.evaluate.truth import Truth
 from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.outline import outline_box
 from uav_detect.io.sources import Source
 from uav_detect.offline import Result
-from uav_detect.records import Array, Box, Observation
+from uav_detect.records import Array, Box, Observation, Target
 from uav_detect.settings import Settings
 
+_log = logging.getLogger("uav_detect")
 type Labels = Callable[[Result], Mapping[int, Box] | None]
 """A frame's true boxes by id, or None where they are not known."""
 
@@ -73,6 +76,41 @@ def time_metrics(times: Array) -> dict[str, float | None]:
     }
 
 
+class _Choice:
+    """Chooses the target to score: the main one, or the one that follows a body that is named."""
+
+    def __init__(self, truth: Truth) -> None:
+        self._truth, self._followers = truth, Followers()
+        self._not_main = 0
+
+    def of(self, result: Result, position: Array | None) -> tuple[Target | None, list[Box]]:
+        """Also gives the boxes of the tracks that follow other bodies."""
+        assert result.camera
+        body, main = self._truth.rig.target(result.shot.camera_frame), result.main
+        positions = self._truth.others(result.shot) | ({} if position is None else {body: position})
+        follower = self._followers.update(result.targets, positions, result.camera).get(body)
+        others = [
+            x
+            for x in result.targets
+            if self._followers.body_of(x.observation.id) not in (None, body)
+        ]
+        self._not_main += follower is not None and follower is not main
+        # A main target that follows no body is scored, or the grossest errors would go unseen.
+        chosen = None if any(x is main for x in others) else main
+        named = self._truth.named and follower
+        return follower if named else chosen, [x.observation.box for x in others]
+
+    def warn(self) -> None:
+        if self._not_main:
+            _log.warning(
+                "in %d frames the track that follows the target's body is not the main target; %s",
+                self._not_main,
+                "that track is scored"
+                if self._truth.named
+                else "the main one is scored, unless --target-body names the body",
+            )
+
+
 def score(
     results: Iterable[Result],
     reference: Reference,
@@ -81,18 +119,27 @@ def score(
     """`ranked` has each frame's boxes down to a low score, for AP, by its stamp."""
     errors, boxes, truth = Errors(keep_frames=True), BoxScores(reference.match), reference.truth
     frames, posed, detector, times = 0, 0, "", array("d")
+    choice = _Choice(truth) if truth else None
     for result in results:
-        shot, pose, detector = result.shot, None, result.detector
+        shot, pose, detector, others = result.shot, None, result.detector, list[Box]()
         frames += 1
         times.extend(result.spent)
-        if truth and result.camera:
+        if truth and choice and result.camera:
             pose = truth.at(shot)
             posed += pose is not None
             position = None if pose is None else pose[:3, 3]
-            errors.add(shot.number, shot.stamp_ns, result.main, position, result.camera)
+            target, others = choice.of(result, position)
+            errors.add(shot.number, shot.stamp_ns, target, position, result.camera)
         if (labels := reference.boxes(result, pose)) is not None:
             doubtful = None if ranked is None else ranked.get(shot.stamp_ns, ())
-            boxes.add(shot.number, result.observations, labels, doubtful)
+            seen = result.observations
+            if others and not reference.labels:
+                # Only the target is projected, so a box on another body is no fault.
+                seen = [x for x in seen if x.box not in others]
+                doubtful = doubtful and [
+                    x for x in doubtful if not any(map(x.box.overlaps, others))
+                ]
+            boxes.add(shot.number, seen, labels, doubtful)
     if truth and not posed:
         raise InputError(
             "the motion capture covers none of the frames' stamps; if the clocks differ, "
@@ -106,6 +153,14 @@ def score(
     table = boxes.table()
     if reference.labels and not len(table):
         raise InputError("the labels cover none of the recording's frames")
+    if reference.labels and len(table) < frames:
+        _log.warning(
+            "%d of %d frames have no labels, so the boxes' figures leave them out",
+            frames - len(table),
+            frames,
+        )
+    if choice:
+        choice.warn()
     flight = errors.flight() if truth else None
     metrics = errors.metrics() | {"frames": frames, "boxes": boxes.metrics()}
     return Score(metrics, flight, table, boxes.ranked(), detector, np.reshape(times, (-1, 2)))

@@ -15,6 +15,7 @@ from uav_detect.io.sources import Shot
 from uav_detect.offline import decoded
 from uav_detect.records import Array, Box
 
+type Colour = tuple[int, int, int]
 _COUNT, _APART = 6, 10
 _WIDTH, _HEIGHT = 480, 270
 _FOUND, _TRUE = (0, 140, 255), (80, 230, 0)
@@ -41,13 +42,26 @@ def _worst(score: Score) -> dict[int, str]:
     return chosen
 
 
-def _picture(image: Image, rows: Array) -> bytes:
-    """Zoomed to the boxes of this row of the table, if there is one."""
-    pairs = zip(rows[:1, COLUMNS.index("left") :].reshape(-1, 4), (_FOUND, _TRUE), strict=False)
-    boxes = {colour: Box(*box.tolist()) for box, colour in pairs if math.isfinite(box[0])}
+def _marks(score: Score, frame: int, size: tuple[int, int]) -> tuple[dict[Colour, Box], Array]:
+    """The boxes that the caption is about, and the pixel of the true position or NaNs."""
+    rows = score.boxes[score.boxes[:, 0] == frame, COLUMNS.index("left") :]
+    found, true = rows[0].reshape(2, 4) if len(rows) else np.full((2, 4), np.nan)
+    place = np.full(2, np.nan)
+    if (flight := score.flight) and flight.scored.any():
+        row = np.flatnonzero(flight.column("frame") == frame)[0]
+        found, place = flight.boxes[row], flight.places[row] * size
+        if not Box(*true).contains(*place):
+            true = np.full(4, np.nan)  # It is another drone's label.
+    pairs = ((_FOUND, found), (_TRUE, true))
+    return {colour: Box(*x.tolist()) for colour, x in pairs if math.isfinite(x[0])}, place
+
+
+def _picture(image: Image, boxes: dict[Colour, Box], place: Array) -> bytes:
+    """Zoomed to what is marked."""
     whole = Box(0, 0, *size_of(image))
     corners = [corner for x in boxes.values() for corner in (x[:2], (x.right, x.bottom))]
-    shown = Box.bounding(np.array(corners)) if boxes else whole
+    corners += [tuple(place)] * (placed := math.isfinite(place[0]))
+    shown = Box.bounding(np.array(corners)) if corners else whole
     spans = [max(x.width, x.height * _WIDTH / _HEIGHT) for x in (shown, whole)]
     width = round(min(max(2.5 * spans[0], 160), spans[1]))
     height = round(width * _HEIGHT / _WIDTH)
@@ -62,6 +76,9 @@ def _picture(image: Image, rows: Array) -> bytes:
             round(zoom * x) for x in (box.left + 0.5 - left, box.top + 0.5 - top, *box[2:])
         ]
         cv2.rectangle(picture, rectangle, colour, 2)
+    if placed:
+        x, y = (round(zoom * x) for x in place + 0.5 - (left, top))
+        cv2.drawMarker(picture, (x, y), _TRUE, cv2.MARKER_CROSS, 14, 2)
     return jpeg(picture, 85).tobytes()
 
 
@@ -74,8 +91,8 @@ def worst_frames(score: Score, shots: Iterable[Shot]) -> Stills:
             break
     images = {shot.number: image for shot, image in decoded(wanted)}
     pictures = [
-        (_picture(images[frame], score.boxes[score.boxes[:, 0] == frame]), f"Frame {frame}: {text}")
+        (_picture(image, *_marks(score, frame, size_of(image))), f"Frame {frame}: {text}")
         for frame, text in captions.items()
-        if frame in images
+        if (image := images.get(frame)) is not None
     ]
-    return Stills("The worst frames", pictures, "Our box is orange, and the true one green.")
+    return Stills("The worst frames", pictures, "Our box is orange, and the truth green.")

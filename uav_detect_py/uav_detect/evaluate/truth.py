@@ -21,6 +21,8 @@ class Truth:
     clock: Clock = Clock.SECONDS
     has_rotation: bool = True
     fps: float = 0.0
+    named: bool = False
+    """Whether the user named the target's body."""
 
     def stamp_ns(self, shot: Shot) -> int:
         return stamp_of(shot.number, self.fps) if self.clock is Clock.FRAMES else shot.stamp_ns
@@ -28,6 +30,10 @@ class Truth:
     def at(self, shot: Shot) -> Array | None:
         """camera_from_airframe, or None in a gap."""
         return self.rig.truth(shot.camera_frame, self.stamp_ns(shot))
+
+    def others(self, shot: Shot) -> dict[str, Array]:
+        """The position of each body but the target and the camera's own."""
+        return self.rig.others(shot.camera_frame, self.stamp_ns(shot))
 
 
 def load_truth(source: Source, file: Path | None, settings: Settings) -> Truth:
@@ -39,7 +45,7 @@ def load_truth(source: Source, file: Path | None, settings: Settings) -> Truth:
             raise InputError(
                 f"{source.bag.path} holds no motion capture; pass it with --truth FILE"
             )
-        return Truth(rig, has_rotation=not rig.unturned)
+        return Truth(rig, has_rotation=not rig.unturned, named=bool(settings.target_body))
     content = source.truth or read_truth(file, settings.truth_rate)
     by_frame = content.clock is Clock.FRAMES
     steps = np.diff([when for when, _ in max(content.bodies.values(), key=len)])
@@ -58,4 +64,4 @@ def load_truth(source: Source, file: Path | None, settings: Settings) -> Truth:
         rig.forget(name)
         for when, pose in poses:
             rig.add(name, stamp_of(int(when), source.fps) if by_frame else round(when * 1e9), pose)
-    return Truth(rig, content.clock, content.has_rotation, source.fps)
+    return Truth(rig, content.clock, content.has_rotation, source.fps, bool(settings.target_body))

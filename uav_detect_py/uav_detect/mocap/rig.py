@@ -109,6 +109,14 @@ class Rig(Bodies):
         names = filter(None, (self.target(camera_frame), self.tracker(camera_frame)))
         return all((self.bodies[x].latest_ns or 0) > stamp_ns + self.offset_ns for x in names)
 
+    def others(self, camera_frame: str, stamp_ns: int) -> dict[str, Array]:
+        """Where the bodies but the target and the tracker are, in the optical frame."""
+        names = self.bodies.keys() - {self.target(camera_frame), self.tracker(camera_frame)}
+        if not names or (camera := self.world_from_camera(camera_frame, stamp_ns)) is None:
+            return {}
+        found = {name: self.bodies[name].at(stamp_ns + self.offset_ns) for name in names}
+        return {x: (poses.inverse(camera) @ y)[:3, 3] for x, y in found.items() if y is not None}
+
     def truth(self, camera_frame: str, stamp_ns: int) -> Array | None:
         """camera_from_airframe, or None in a gap. With no rotation, its axes are the camera's."""
         target = self.target(camera_frame)
