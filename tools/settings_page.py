@@ -18,7 +18,8 @@ A list may be written as one text, `1,2,3`. Files named in a parameter file are 
 ```
 
 *Live* settings change while a node runs; the rest only while it is unconfigured. *ROS* settings
-are no command's options. Every node also takes `params` (a parameter file) and `autostart`.""")
+are no command's options. Every node also takes `params` (a parameter file), `autostart` and
+[`required`](ros.md#lifecycle).""")
 shown: set[str] = set()
 for node in NODES:
     print(f"\n## {node}\n\n| Setting | Default | Values | Meaning |\n|---|---|---|---|")

@@ -349,6 +349,15 @@ class Settings(BaseModel):
     max_speed: float = _setting(
         0.5, "The greatest speed commanded, in m/s.", _FOLLOWING, tags="live ros", ge=0.0, le=20.0
     )
+    max_sigma: float = _setting(
+        0.5,
+        "The follower stands still while the position's standard deviation, in its worst "
+        "direction, is over this many metres.",
+        _FOLLOWING,
+        tags="live ros",
+        ge=0.01,
+        le=10.0,
+    )
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """With these values, checked."""
@@ -366,12 +375,15 @@ class Settings(BaseModel):
     def changed(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
 
+    def outdated_by(self, changes: Mapping[str, Any]) -> list[str]:
+        """The settings that were fitted to an airframe which these changes replace."""
+        other = changes.get("airframe", self.airframe) != self.airframe
+        fitted = ("airframe_size", "correction") if other else ()
+        return [name for name in fitted if getattr(self, name) and name not in changes]
+
     def overridden(self, changes: Mapping[str, Any]) -> "Settings":
         """As `updated`, but naming another airframe drops the size that was fitted to the last."""
-        other = changes.get("airframe", self.airframe) != self.airframe
-        return self.updated(
-            {"airframe_size": (), "correction": (), **changes} if other else changes
-        )
+        return self.updated({**dict.fromkeys(self.outdated_by(changes), ()), **changes})
 
 
 def _extra(name: str, key: str) -> list[str]:

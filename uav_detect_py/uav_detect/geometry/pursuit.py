@@ -4,10 +4,15 @@ import math
 
 import numpy as np
 
-from uav_detect.records import Array
+from uav_detect.records import Array, Target
 from uav_detect.settings import Settings
 
 _MAX_YAW_RATE = 1.0
+
+
+def largest_sigma(target: Target) -> float:
+    """The position's standard deviation in its worst direction."""
+    return math.sqrt(np.linalg.norm(target.covariance[:3, :3], 2))
 
 
 def pursue(position: Array, settings: Settings) -> tuple[Array, float]:

@@ -5,7 +5,7 @@ import time
 from geometry_msgs.msg import TwistStamped
 from uav_detect_interfaces.msg import TargetArray
 
-from uav_detect.geometry.pursuit import pursue
+from uav_detect.geometry.pursuit import largest_sigma, pursue
 from uav_detect.io import messages, ros_messages
 from uav_detect.mocap.names import output_frames
 from uav_detect.nodes.base import Stage
@@ -36,9 +36,21 @@ class Follower(Stage):
         return f"messages on {self._targets.topic_name}"
 
     def _take(self, message: TargetArray) -> None:
-        self._command(ros_messages.main_target(message))
+        self._command(self.guarded(self._followable, message))
         self._heard_at = time.monotonic()
         self.count(messages.stamp_ns(message.header))
+
+    def _followable(self, message: TargetArray) -> Target | None:
+        target = ros_messages.main_target(message)
+        if target is None or not target.measured:
+            return None
+        if (sigma := largest_sigma(target)) > self.settings.max_sigma:
+            self.complain(
+                f"standing still: the target's position is uncertain by {sigma:.2f} m, and "
+                f"max_sigma is {self.settings.max_sigma:g} m"
+            )
+            return None
+        return target
 
     def _stop_if_stale(self) -> None:
         if time.monotonic() - self._heard_at > _STALE_S:
