@@ -25,7 +25,7 @@ from uav_detect.nodes.geometry import Geometry
 from uav_detect.records import Box, Observation
 from uav_detect.simulate.flights import MOUNT
 
-LEFT, RIGHT = exact_box(level(-0.8, 0, 3, 0.3)), exact_box(level(0.8, 0, 3, 0.3))
+LEFT, RIGHT = exact_box(level(-0.8, 0, 3, 0.3)), exact_box(level(0.8, 0, 3.3, 0.3))
 
 
 def start(graph, **parameters):

@@ -31,6 +31,7 @@ from uav_detect.records import Appearance, Array, Box, Observation, Target
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
 _UNKNOWN = 1e6
 """The variance of what is not estimated."""
+_ROUNDING = 1e-3
 
 
 def time(stamp_ns: int) -> Time:
@@ -99,10 +100,24 @@ def observation(message: msg.Observation) -> Observation:
         raise InputError(
             f"an observation has the box {tuple(box)} and {len(look)} values of appearance"
         )
+    if not (0 <= message.score <= 1 and 0 <= message.box_sigma < math.inf):
+        raise InputError(
+            f"an observation has the score {message.score:g}, which must be 0 to 1, and the "
+            f"box_sigma {message.box_sigma:g}"
+        )
     appearance = Appearance(*look) if look else None
     return Observation(
         box, message.score, message.id, message.measured, appearance, message.box_sigma
     )
+
+
+def score_scale(message: Detection2DArray) -> float:
+    """The score of a sure detection: 1, or 100 where the message's scores are per cent."""
+    scores = [x.hypothesis.score for entry in message.detections for x in entry.results]
+    for score in scores:
+        if not 0 <= score <= 100:
+            raise InputError(f"a detection has the score {score:g}; scores are 0 to 1, or per cent")
+    return 100.0 if max(scores, default=0) > 1 + _ROUNDING else 1.0
 
 
 def targets_message(head: Header, targets: Sequence[Target]) -> msg.TargetArray:

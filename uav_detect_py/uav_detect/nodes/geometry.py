@@ -1,8 +1,9 @@
 """Observations to targets and TF."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ from uav_detect_interfaces.srv import SelectTarget
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
-from uav_detect.errors import InputError
 from uav_detect.geometry.camera import Calibration, Camera
 from uav_detect.geometry.locator import predicted
 from uav_detect.geometry.poses import OPTICAL_FROM_AXES
@@ -23,16 +23,16 @@ from uav_detect.io import markers, messages, ros_messages
 from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
 from uav_detect.mocap.names import output_frames
-from uav_detect.mocap.rig import LIVE_HORIZON_S, Rig
 from uav_detect.nodes import tf
 from uav_detect.nodes.base import LATCHED, Stage
+from uav_detect.nodes.camera_poses import CameraPoses
 from uav_detect.nodes.process import run
 from uav_detect.pipeline import FOREIGN, Ranger
 from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
 
 _HELD = 10
-"""Frames kept while camera_info, or the camera's pose, is on its way."""
+"""Frames kept while camera_info is on its way."""
 _LONGEST_PREDICTION_S = 1.0
 
 
@@ -44,6 +44,7 @@ class _Arrival:
     detector: str = FOREIGN
     size: tuple[int, int] | None = None
     topic: str = ""
+    at: float = field(default_factory=time.monotonic)
 
 
 class Geometry(Stage):
@@ -61,6 +62,8 @@ class Geometry(Stage):
         self._frames = output_frames(settings, self.get_namespace())
         self._lens: tuple[object, Camera] | None = None
         self._info_frame = ""
+        self._external: bool | None = None
+        """Whether the last boxes were someone else's."""
         self._broadcast, self._broadcast_static = (
             tf.broadcaster(self),
             tf.broadcaster(self, static=True),
@@ -82,18 +85,24 @@ class Geometry(Stage):
             self._info = self.inlet(
                 [self.resolve_topic_name("camera_info")], [CameraInfo], self._take_info, 5
             )
-        self._rig = Rig(self.settings, LIVE_HORIZON_S)
-        if self.settings.world_frame:
-            tf.listen(self, self._rig)
+        self._poses = CameraPoses(self) if self.settings.world_frame else None
+        if self._poses:
+            self.poll()
             self.every(0.01, partial(self.guarded, self._work))
         self.serve(SelectTarget, "target/select", self._select)
 
     def settings_changed(self, settings: Settings) -> None:
         self.settings = self._ranger.settings = settings
 
+    def poll(self) -> None:
+        if self._poses:
+            self._poses.topics.refresh()
+            self.health.facts["sources"] = " ".join(self._poses.topics.names)
+
     def connected(self) -> bool:
         fed = self._own.get_publisher_count() or self._foreign.connected
-        return bool(fed and (self._info is None or self._info.connected))
+        posed = self._poses is None or self._poses.topics.connected
+        return bool(fed and posed and (self._info is None or self._info.connected))
 
     def awaited(self) -> str:
         if self._info and self._calibration is None:
@@ -117,11 +126,18 @@ class Geometry(Stage):
         self._work()
 
     def _take_observations(self, message: ObservationArray) -> None:
+        if self._external and self._foreign.connected:
+            self.complain(
+                f"{self._own.topic_name} is ignored while {self._foreign.topic} has a publisher; "
+                "launch with external_detections:=TOPIC to leave our detector out"
+            )
+            return
         seen = [ros_messages.observation(entry) for entry in message.observations]
         stamp_ns, size = (
             messages.stamp_ns(message.header),
             (message.image_width, message.image_height),
         )
+        self._follow_source(external=False)
         self._work(
             _Arrival(
                 stamp_ns, message.header.frame_id, seen, message.detector, size, message.image_topic
@@ -130,44 +146,49 @@ class Geometry(Stage):
 
     def _take_detections(self, message: Detection2DArray) -> None:
         seen = list(messages.foreign_observations(message, self.settings.classes))
+        scale = ros_messages.score_scale(message)
+        if scale != 1 and "scores" not in self.health.facts:
+            self.health.facts["scores"] = "per cent"
+            self.get_logger().warning(
+                f"{self._foreign.topic} has scores over 1, which are read as per cent"
+            )
+        seen = [replace(x, score=min(x.score / scale, 1.0)) for x in seen]
         stamp_ns = self.stamp_or_now(messages.stamp_ns(message.header), self._foreign.topic)
+        self._follow_source(external=True)
         self._work(_Arrival(stamp_ns, message.header.frame_id, seen))
+
+    def _follow_source(self, external: bool) -> None:
+        """Each detector numbers its own tracks, so one's must not continue the other's."""
+        if self._external not in (None, external):
+            topic = self._foreign.topic if external else self._own.topic_name
+            self.get_logger().warning(f"boxes now come from {topic}, so tracks start afresh")
+            self._ranger = Ranger(self._ranger.airframe, self.settings)
+            self._held.clear()
+        self._external = external
 
     def _work(self, new: _Arrival | None = None) -> None:
         if new:
             self._held.append(new)
-        if len(self._held) > _HELD:
+        if len(self._held) > _HELD and not self._calibration:
             self._held.popleft()
             self.health.dropped += 1
         while self._held and self._calibration:
             arrival, calibration = self._held[0], self._calibration
             if self._earlier and self._earlier.image_size == arrival.size:
                 calibration = self._earlier
-            frame = arrival.frame or self._info_frame or "camera"
-            pose = self._camera_pose(frame, arrival.stamp_ns)
-            # A pose, or a new resolution's camera_info, may trail the image: wait one frame for it.
-            unposed = self.settings.world_frame and pose is None
-            resized = (
-                self._info and self._lens and arrival.size not in (None, calibration.image_size)
-            )
-            if (unposed or resized) and len(self._held) == 1:
+            # A new resolution's camera_info may trail the image: wait one frame for it.
+            resized = arrival.size not in (None, calibration.image_size)
+            if resized and self._info and self._lens and len(self._held) == 1:
                 return
+            frame, pose = arrival.frame or self._info_frame or "camera", None
+            if self._poses:
+                pose = self._poses.at(frame, arrival.stamp_ns)
+                if pose is None and self._poses.may_come(frame, arrival.stamp_ns, arrival.at):
+                    return
+                self._poses.note(frame, pose)
             self._held.popleft()
-            if unposed:
-                self.complain(
-                    f"TF does not link {frame} to {self.settings.world_frame} at the image's "
-                    "stamp; filtering in the camera's frame"
-                )
             header = ros_messages.header(arrival.stamp_ns, frame)
             self.guarded(self._locate, arrival, header, calibration, pose)
-
-    def _camera_pose(self, frame: str, stamp_ns: int) -> Array | None:
-        try:
-            world = self.settings.world_frame
-            return self._rig.frame_from_camera(world, frame, stamp_ns) if world else None
-        except InputError as error:
-            self.complain(str(error))
-            return None
 
     def _camera(self, arrival: _Arrival, header: Header, calibration: Calibration) -> Camera:
         key = (calibration, arrival.size, arrival.topic, arrival.detector, header.frame_id)
