@@ -17,7 +17,7 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
-from uav_detect_interfaces.msg import Target, TargetArray
+from uav_detect_interfaces.msg import ErrorStatistics, Target, TargetArray
 from uav_detect_interfaces.srv import SelectTarget
 
 from graph import header
@@ -158,6 +158,35 @@ def test_a_signal_ends_a_node_cleanly_however_often_it_comes(graph, program, num
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
 
 
+def test_a_required_node_that_cannot_start_ends_its_process(program):
+    process = program("detector", "-p", "model:=gone.onnx", "-p", "required:=true")
+    assert "gone.onnx" in process.communicate(timeout=60)[1] and process.returncode == 1
+
+
+@pytest.mark.parametrize("plugin", ["Geometry", "Nonsense"])
+def test_a_required_node_that_cannot_start_ends_its_container(graph, program, plugin):
+    process = program("container")
+    load = client(graph, LoadNode, "container/_container/load_node")
+    request = LoadNode.Request(
+        package_name="uav_detect_py",
+        plugin_name=f"uav_detect::{plugin}",
+        parameters=[Parameter("required", value=True).to_parameter_msg()],
+    )
+    load.call_async(request)
+    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 1
+
+
+def test_a_report_that_could_not_be_written_gives_exit_code_1(graph, program, tmp_path):
+    process = program("evaluator", "-p", f"report_dir:={tmp_path / 'report'}")
+    statistics = graph.listen(ErrorStatistics, "error/statistics")
+    graph.calibrate(topic="camera_model")
+    graph.exchange(graph.speak(TargetArray, "targets"), TargetArray(header=header(0)), statistics)
+    write(tmp_path / "report", "in the way")
+    process.send_signal(signal.SIGINT)
+    assert "cannot write the report" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
+
+
 def test_the_container_runs_two_stacks_apart_and_unloads_them(graph, program, tmp_path):
     process = program("container", "-p", "use_sim_time:=true")
     given = {"airframe": "ardrone2", "camera": str(write(tmp_path / "camera.yaml", CAMERA_YAML))}
@@ -243,7 +272,7 @@ def test_unloading_a_node_with_work_queued_spares_the_container(graph):
 def test_a_queued_target_does_not_move_a_follower_that_was_deactivated(graph):
     follower = graph.start(Follower)
     commands, targets = graph.listen(TwistStamped, "cmd_vel"), graph.speak(TargetArray, "targets")
-    ahead = TargetArray(main_id=1, targets=[Target(id=1, position=Point(z=9.0))])
+    ahead = TargetArray(main_id=1, targets=[Target(id=1, measured=True, position=Point(z=9.0))])
     graph.until(lambda: graph.exchange(targets, ahead, commands).twist != Twist())
 
     targets.publish(ahead)

@@ -1,7 +1,6 @@
 """Detects, locates and scores a drone in a live camera's images."""
 
-from launch.actions import OpaqueFunction
-from uav_detect_launch.arguments import flag, shared_arguments, text, values
+from uav_detect_launch.arguments import description, shared_arguments, switch, text
 from uav_detect_launch.stack import stack
 
 from launch import LaunchDescription
@@ -9,13 +8,8 @@ from launch import LaunchDescription
 
 def generate_launch_description() -> LaunchDescription:
     declared = [
-        text("image", "/camera/image_raw", "The camera's Image or CompressedImage topic."),
+        text("image", "camera/image_raw", "The camera's Image or CompressedImage topic."),
         *shared_arguments(),
-        flag("use_sim_time", False, "Take the time from /clock."),
+        switch("use_sim_time", "Take the time from /clock.", False),
     ]
-    return LaunchDescription(
-        [
-            *declared,
-            OpaqueFunction(function=lambda context: stack(context, values(context, declared))),
-        ]
-    )
+    return description(declared, stack)

@@ -5,16 +5,12 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    OpaqueFunction,
-)
+from launch.actions import DeclareLaunchArgument, ExecuteProcess
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 from uav_detect_launch import stack
-from uav_detect_launch.arguments import flag, shared_arguments, text, values
+from uav_detect_launch.arguments import description, flag, shared_arguments, text
 
 from launch import Action, LaunchContext, LaunchDescription
 
@@ -49,13 +45,16 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
         raise RuntimeError(f"a replay's truth is in its bag; leave out vicon:={given['vicon']}")
     given["vicon"] = given["vicon"] or "topics"
     given["bag"] = str(Path(given["bag"]).absolute())
-    found, namespace = _inputs(context, given), stack.namespace(given)
+    found, namespace = _inputs(context, given), stack.namespace(context, given)
     given |= {
         "image": found["image"],
         "camera_info": given["camera_info"] or found["camera_info"],
         "use_sim_time": "true",
     }
-    poses = found["poses"] if given["vicon"] != "off" else []
+    # A bag's topics are not under a pushed namespace.
+    given |= {x: "/" + given[x].lstrip("/") for x in ("image", "camera_info") if given[x]}
+    # With vicon:=off too, since world_frame takes the camera's pose from them.
+    poses = found["poses"]
     if not poses and "/tf" not in found["tf"]:
         given["vicon"] = "off"
     prefix, environment = namespace.rstrip("/"), stack.dds_environment(context)
@@ -75,6 +74,8 @@ def _replay(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     command += ["--disable-keyboard-controls", "--wait-for-all-acked", "5000"]
     command += ["--loop"] * (given["loop"] == "true")
     command += ["--topics", *inputs, *found["tf"]]
+    if given["external_detections"]:
+        command.append(stack.resolved(context, given["external_detections"]))
     command += [
         "--remap",
         "__node:=player",
@@ -118,9 +119,4 @@ def generate_launch_description() -> LaunchDescription:
         text("image", "", "The image topic, where the bag has several."),
         *shared_arguments(),
     ]
-    return LaunchDescription(
-        [
-            *declared,
-            OpaqueFunction(function=lambda context: _replay(context, values(context, declared))),
-        ]
-    )
+    return description(declared, _replay)

@@ -2,14 +2,15 @@
 
 import difflib
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.logging import get_logger
 
-from launch import LaunchContext
+from launch import Action, LaunchContext, LaunchDescription
 
-_FLAG = ["true", "false"]
+_FLAG = ["true", "false", "True", "False"]
 _LAUNCH_FILES = ("ground_station.launch.py", "replay.launch.py")
 
 SETTINGS = {
@@ -33,6 +34,17 @@ def flag(name: str, default: bool, description: str) -> DeclareLaunchArgument:
     )
 
 
+def switch(name: str, description: str, otherwise: bool) -> DeclareLaunchArgument:
+    """A flag that is a parameter of every node, and so may be set in other ways too."""
+    return DeclareLaunchArgument(
+        name,
+        default_value="",
+        description=f"{description} Empty: as SetParameter or params says, or else "
+        f"{str(otherwise).lower()}.",
+        choices=["", *_FLAG],
+    )
+
+
 def text(name: str, default: str, description: str) -> DeclareLaunchArgument:
     return DeclareLaunchArgument(name, default_value=default, description=description)
 
@@ -41,7 +53,16 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
     return [
         *(text(name, "", description) for name, description in SETTINGS.items()),
         text("camera_info", "", "The CameraInfo topic. Empty: the one beside the image topic."),
-        text("namespace", "uav_detect", "Of the nodes, their topics and their TF frames."),
+        text(
+            "external_detections",
+            "",
+            "Someone else's Detection2DArray topic, to use in place of our detector.",
+        ),
+        text(
+            "namespace",
+            "uav_detect",
+            "Of the nodes, their topics and their TF frames. It lies under any pushed namespace.",
+        ),
         DeclareLaunchArgument(
             "vicon",
             default_value="",
@@ -50,7 +71,7 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
             "topics, unless params sets vicon_source.",
         ),
         flag("composed", True, "Run the nodes in one process."),
-        flag("autostart", True, "Configure and activate the nodes."),
+        switch("autostart", "Configure and activate the nodes.", True),
         flag("follower", False, "Also run the example follower, which publishes cmd_vel."),
         flag("rviz", False, "Open RViz."),
         text("record", "", "Record the inputs and outputs into this new folder, as a bag."),
@@ -77,7 +98,17 @@ def _at_home(value: str) -> str:
     return str(Path(value).expanduser()) if value.startswith("~/") else value
 
 
-def values(context: LaunchContext, declared: list[DeclareLaunchArgument]) -> dict[str, str]:
+def _values(context: LaunchContext, declared: list[DeclareLaunchArgument]) -> dict[str, str]:
     names = [argument.name for argument in declared]
     _check_spelling(context, names)
-    return {name: _at_home(context.launch_configurations[name]) for name in names}
+    given = {name: _at_home(context.launch_configurations[name]) for name in names}
+    return given | {x.name: given[x.name].lower() for x in declared if x.choices}
+
+
+def description(
+    declared: list[DeclareLaunchArgument],
+    actions: Callable[[LaunchContext, dict[str, str]], list[Action]],
+) -> LaunchDescription:
+    """In a scope of its own, so that our defaults do not become an including file's values."""
+    start = OpaqueFunction(function=lambda context: actions(context, _values(context, declared)))
+    return LaunchDescription([GroupAction([*declared, start])])

@@ -1,8 +1,12 @@
 """The nodes, the recorder and RViz, as launch actions."""
 
+import posixpath
 import re
+import signal
+from contextlib import suppress
 from pathlib import Path
 
+import yaml
 from ament_index_python.packages import get_package_share_path
 from launch.actions import ExecuteProcess, Shutdown, TimerAction
 from launch.events.process import ProcessExited
@@ -30,7 +34,9 @@ _OUTPUTS = (
 )
 _POSE_TYPES = (
     "geometry_msgs/msg/PoseStamped",
+    "geometry_msgs/msg/PoseWithCovarianceStamped",
     "geometry_msgs/msg/TransformStamped",
+    "nav_msgs/msg/Odometry",
     "vicon_receiver/msg/Position",
     "mocap4r2_msgs/msg/RigidBodies",
     "mocap_msgs/msg/RigidBodies",
@@ -44,18 +50,21 @@ def shared_file(name: str) -> str:
     return str(get_package_share_path("uav_detect_launch") / name)
 
 
-def namespace(given: dict[str, str]) -> str:
-    return "/" + given["namespace"].strip("/")
+def resolved(context: LaunchContext, name: str) -> str:
+    """A full name: under what PushRosNamespace has pushed, unless it begins with a slash."""
+    pushed = context.launch_configurations.get("ros_namespace", "/")
+    return posixpath.normpath(posixpath.join(pushed, name))
+
+
+def namespace(context: LaunchContext, given: dict[str, str]) -> str:
+    return resolved(context, given["namespace"])
 
 
 def roles(given: dict[str, str]) -> list[str]:
     scoring = ["vicon", "evaluator"] if given["vicon"] != "off" else []
-    return [
-        "detector",
-        "geometry",
-        *scoring,
-        *(["follower"] if given["follower"] == "true" else []),
-    ]
+    finding = [] if given["external_detections"] else ["detector"]
+    following = ["follower"] if given["follower"] == "true" else []
+    return [*finding, "geometry", *scoring, *following]
 
 
 def dds_environment(context: LaunchContext) -> dict[str, str]:
@@ -78,31 +87,64 @@ def parameters(given: dict[str, str]) -> dict[str, ParameterValue | bool]:
     texts = {name: ParameterValue(given[name], value_type=str) for name in SETTINGS if given[name]}
     if given["vicon"] not in ("", "off"):
         texts["vicon_source"] = ParameterValue(given["vicon"], value_type=str)
-    return {**texts, **{name: given[name] == "true" for name in ("autostart", "use_sim_time")}}
+    switches = {x: given[x] == "true" for x in ("autostart", "use_sim_time") if given[x]}
+    return {**texts, **switches, "required": True}
 
 
-def _topics(given: dict[str, str]) -> tuple[str, str]:
-    image = "/" + given["image"].lstrip("/")
+def _simulated(context: LaunchContext, given: dict[str, str]) -> bool:
+    """Whether the nodes will be on simulated time, for the programs that do not read `params`."""
+    if given["use_sim_time"]:
+        return given["use_sim_time"] == "true"
+    found = False
+    for source in (given["params"], *context.launch_configurations.get("global_params", ())):
+        # A file may well have no such entry, and the nodes say what is wrong with a bad one.
+        with suppress(OSError, yaml.YAMLError, LookupError, TypeError):
+            if isinstance(source, tuple):
+                found = dict([source])["use_sim_time"]
+            else:
+                everyones = yaml.safe_load(Path(source).read_bytes())["/**"]["ros__parameters"]
+                found = everyones["use_sim_time"]
+    return found is True
+
+
+def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, str]:
+    """The full names of the topics that the nodes take."""
+    image = resolved(context, given["image"])
     beside = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
-    return image, "/" + (given["camera_info"] or beside).lstrip("/")
+    boxes = given["external_detections"] or posixpath.join(
+        namespace(context, given), "external_detections"
+    )
+    return {
+        "image": image,
+        "camera_info": resolved(context, given["camera_info"] or beside),
+        "external_detections": resolved(context, boxes),
+    }
 
 
 def end_launch(event: ProcessExited, context: LaunchContext) -> list[Action]:
-    if context.is_shutdown:
+    """A process that fails, even while it stops, gives the launch the exit code 1."""
+    if context.is_shutdown and abs(event.returncode) in (0, signal.SIGINT, signal.SIGTERM):
         return []
     if event.returncode:
-        raise RuntimeError(f"{event.process_name} failed, as it says above")
+        raise RuntimeError(f"{event.process_name} failed, with the exit code {event.returncode}")
     return [TimerAction(period=_DRAIN_S, actions=[Shutdown(reason=f"{event.process_name} ended")])]
+
+
+def _end_unrecorded(event: ProcessExited, context: LaunchContext) -> list[Action]:
+    if not context.is_shutdown:
+        raise RuntimeError(
+            f"the recorder ended, with the exit code {event.returncode}; nothing is being recorded"
+        )
+    return end_launch(event, context)
 
 
 def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     """If one of the processes ends, so does the launch."""
-    image, camera_info = _topics(given)
     each = {
-        "namespace": namespace(given),
+        "namespace": namespace(context, given),
         "package": PACKAGE,
         "parameters": [parameters(given)],
-        "remappings": [("image", image), ("camera_info", camera_info)],
+        "remappings": list(_inputs(context, given).items()),
     }
     process = {
         "output": "screen",
@@ -123,7 +165,7 @@ def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
             package=PACKAGE,
             executable="container",
             name="container",
-            namespace=namespace(given),
+            namespace=namespace(context, given),
             composable_node_descriptions=parts,
             on_exit=end_launch,
             **process,
@@ -137,12 +179,10 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     folder = Path(given["record"]).absolute()
     if folder.exists():
         raise RuntimeError(f"record:={given['record']} exists; name a new folder")
-    image, camera_info = _topics(given)
-    prefix = namespace(given).rstrip("/")
+    inputs, prefix = _inputs(context, given), namespace(context, given).rstrip("/")
     topics = [
-        image,
-        f"{image}/compressed",
-        camera_info,
+        *inputs.values(),
+        f"{inputs['image']}/compressed",
         "/tf",
         "/tf_static",
         *(f"{prefix}/{x}" for x in _OUTPUTS),
@@ -158,7 +198,7 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
         "--disable-keyboard-controls",
     ]
     command += ["--regex", f"^({'|'.join(map(re.escape, topics))})$", "--topic-types", *_POSE_TYPES]
-    command += ["--use-sim-time"] * (given["use_sim_time"] == "true")
+    command += ["--use-sim-time"] * _simulated(context, given)
     return [
         ExecuteProcess(
             cmd=command,
@@ -166,6 +206,7 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
             output="screen",
             additional_env=dds_environment(context),
             sigterm_timeout="30",
+            on_exit=_end_unrecorded,
         )
     ]
 
@@ -173,19 +214,14 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
 def viewer(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     if given["rviz"] == "false":
         return []
-    layout = shared_file("rviz/ground_station.rviz")
+    layout, place = shared_file("rviz/ground_station.rviz"), namespace(context, given)
     return [
         Node(
             package="rviz2",
             executable="rviz2",
-            namespace=namespace(given),
-            arguments=[
-                "-d",
-                layout,
-                "-f",
-                f"{given['namespace'].strip('/') or 'uav_detect'}/camera_axes",
-            ],
-            parameters=[{"use_sim_time": given["use_sim_time"] == "true"}],
+            namespace=place,
+            arguments=["-d", layout, "-f", f"{place.strip('/') or 'uav_detect'}/camera_axes"],
+            parameters=[{"use_sim_time": _simulated(context, given)}],
             additional_env=dds_environment(context),
         )
     ]

@@ -45,15 +45,23 @@ class Stage(LifecycleNode):
         self._reported: tuple[float, object] = (0.0, None)
         self._logged, self._busy_at = "", 0.0
         self._given = Parameters(self, self.ROLE, self.settings_changed)
-        about = ParameterDescriptor(
-            description="Configure and activate at the start.", read_only=True
+        self._autostart = self._switch("autostart", True, "Configure and activate at the start.")
+        self._required = self._switch(
+            "required", False, "End the process, with exit code 1, if autostart fails."
         )
-        self._autostart = bool(self.declare_parameter("autostart", True, about).value)
+        self.exit_code: int | None = None
+        """Once this is set, the process ends with it."""
+        self.lost_results = False
+        """Whether the process must end with exit code 1, whenever it ends."""
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", DEPTH)
         # Simulated time stands still while a bag is paused, and discovery must not.
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._watcher = self.create_timer(_WATCH_S, self._watch, clock=self._steady)
         self._survive_invalid_transitions()
+
+    def _switch(self, name: str, default: bool, description: str) -> bool:
+        about = ParameterDescriptor(description=description, read_only=True)
+        return bool(self.declare_parameter(name, default, about).value)
 
     def configure(self) -> None:
         raise NotImplementedError
@@ -62,6 +70,7 @@ class Stage(LifecycleNode):
         raise NotImplementedError
 
     def settings_changed(self, settings: Settings) -> None:
+        """Takes up a live change, or refuses it with an InputError and changes nothing."""
         self.settings = settings
 
     def poll(self) -> None:
@@ -221,6 +230,8 @@ class Stage(LifecycleNode):
             self._autostart = False
             if self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
                 self.trigger_activate()
+            if self._failure and self._required:
+                self.exit_code = 1
         now, active = time.monotonic(), self._state == "active"
         due = now - self._reported[0] > 1.0 - _WATCH_S / 2
         # Asking the graph is costly, and seldom tells anything while messages flow.

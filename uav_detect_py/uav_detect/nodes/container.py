@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from uav_detect.mocap.names import DEFAULT_NAMESPACE
+from uav_detect.nodes.base import Stage
 from uav_detect.nodes.process import run
 from uav_detect.settings import NODES
 
@@ -21,14 +22,24 @@ PLUGINS = {f"uav_detect::{role.title()}": role for role in NODES}
 class Container(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("container", namespace=DEFAULT_NAMESPACE, **options)
-        self._loaded: dict[int, Node] = {}
-        self._leaving: deque[Node] = deque()
+        self._loaded: dict[int, Stage] = {}
+        self._leaving: deque[Stage] = deque()
+        self._incomplete = False
+        """Whether a required node could not be loaded."""
         self._keys = itertools.count(1)
         self.create_service(LoadNode, "~/_container/load_node", self._load)
         self.create_service(UnloadNode, "~/_container/unload_node", self._unload)
         self.create_service(ListNodes, "~/_container/list_nodes", self._list)
 
-    def _make(self, request: Any) -> Node:
+    @property
+    def exit_code(self) -> int | None:
+        return 1 if self._incomplete or any(x.exit_code for x in self._loaded.values()) else None
+
+    @property
+    def lost_results(self) -> bool:
+        return any(x.lost_results for x in self._loaded.values())
+
+    def _make(self, request: Any) -> Stage:
         if request.package_name != PACKAGE or request.plugin_name not in PLUGINS:
             raise ValueError(
                 f"this container loads only {', '.join(PLUGINS)}, from the package {PACKAGE}"
@@ -40,13 +51,12 @@ class Container(Node):
             f"__ns:={request.node_namespace or self.get_namespace()}",
         ]
         arguments = ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
-        overrides = [
-            self.get_parameter("use_sim_time"),
-            *map(Parameter.from_parameter_msg, request.parameters),
-        ]
+        overrides = list(map(Parameter.from_parameter_msg, request.parameters))
+        if (simulated := self.get_parameter("use_sim_time")).value:
+            overrides.insert(0, simulated)
         kind = getattr(importlib.import_module(f"uav_detect.nodes.{role}"), role.title())
         # The process's own arguments would give every node the container's name.
-        node = kind(
+        node: Stage = kind(
             context=self.context,
             cli_args=arguments,
             use_global_arguments=False,
@@ -61,6 +71,9 @@ class Container(Node):
             node = self._make(request)
         except Exception as error:  # A bad request must not take the other nodes down.
             response.error_message = f"cannot load {request.plugin_name}: {error}"
+            if any(x.name == "required" and x.value.bool_value for x in request.parameters):
+                self.get_logger().error(response.error_message)
+                self._incomplete = True
             return response
         self.executor.add_node(node)
         response.success, response.unique_id = True, next(self._keys)

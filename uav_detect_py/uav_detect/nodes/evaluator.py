@@ -2,7 +2,9 @@
 
 import time
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
@@ -25,14 +27,26 @@ _WAIT_S = 2.0
 _LOG_EVERY_S = 2.0
 
 
+def _check_writable(out: Path) -> None:
+    """Before the flight, not after it. The folder is not made yet: it may be the recorder's."""
+    try:
+        refuse_overwrite(out, RESULTS, False, "choose another report_dir")
+        for nearest in (out, *out.absolute().parents):
+            with suppress(FileNotFoundError):
+                nearest.lstat()
+                break
+        with TemporaryFile(dir=nearest, buffering=0) as probe:
+            probe.write(b"0")
+    except OSError as error:
+        raise InputError(f"cannot write into report_dir {out}: {error.strerror}") from error
+
+
 class Evaluator(Stage):
     ROLE = "evaluator"
 
     def configure(self) -> None:
         if self.settings.report_dir:
-            refuse_overwrite(
-                Path(self.settings.report_dir), RESULTS, False, "choose another report_dir"
-            )
+            _check_writable(Path(self.settings.report_dir))
         self._error = self.publisher(PositionError, "error")
         self._statistics = self.publisher(ErrorStatistics, "error/statistics")
         self._errors = Errors(keep_frames=bool(self.settings.report_dir))
@@ -124,6 +138,8 @@ class Evaluator(Stage):
         """Of a looping bag, the longer of the last two laps is reported."""
         errors = max(self._errors, self._last_lap or self._errors, key=lambda x: x.frames)
         if not errors.frames:
+            if self.settings.report_dir:
+                self.get_logger().warning("no frame came, so there is no report")
             return
         self.get_logger().info(f"Summary of {errors.frames} frames: {errors.summary()}")
         if self.settings.report_dir:
@@ -138,6 +154,7 @@ class Evaluator(Stage):
                 self.get_logger().info(f"Wrote {out / 'report.html'}")
             except (InputError, OSError) as error:
                 self.get_logger().error(f"cannot write the report: {error}")
+                self.lost_results = True
 
 
 def main() -> None:

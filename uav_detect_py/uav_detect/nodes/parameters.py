@@ -52,8 +52,11 @@ class Parameters:
     A bad value must fail the configure transition and not the process, so it is only noted.
     """
 
-    def __init__(self, node: Node, role: str, changed: Callable[[Settings], None]) -> None:
+    def __init__(
+        self, node: Node, role: str, changed: Callable[[Settings], None] = lambda _: None
+    ) -> None:
         self._names, self._changed = names_for(role), changed
+        self._logger = node.get_logger()
         self.frozen = False
         """While set, only live settings may change."""
         self._faults: dict[str, str] = {}
@@ -87,6 +90,7 @@ class Parameters:
             node.declare_parameter(
                 name, "" if value == [] else value, _descriptor(name), ignore_override=True
             )
+        node.add_pre_set_parameters_callback(self._with_outdated)
         node.add_on_set_parameters_callback(self._check)
         node.add_post_set_parameters_callback(self._apply)
 
@@ -98,28 +102,34 @@ class Parameters:
     def _ours(self, parameters: list[Parameter]) -> dict[str, Any]:
         return {x.name: _plain(x.value) for x in parameters if x.name in self._names}
 
+    def _with_outdated(self, parameters: list[Parameter]) -> list[Parameter]:
+        """Emptied in the same step, so that `ros2 param get` shows what is in use."""
+        outdated = self._settings.outdated_by(self._ours(parameters))
+        return [*parameters, *(Parameter(name, value="") for name in outdated)]
+
     def _check(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = self._ours(parameters)
         try:
             wanted = self._settings.updated(changes)
+            for name in changes if self.frozen else ():
+                if not tagged(name, "live") and getattr(wanted, name) != getattr(
+                    self._settings, name
+                ):
+                    raise InputError(
+                        f"{name} changes only while unconfigured: deactivate, cleanup, set it, "
+                        "then configure"
+                    )
+            if self.frozen:
+                self._changed(wanted)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        for name in changes:
-            if (
-                self.frozen
-                and not tagged(name, "live")
-                and getattr(wanted, name) != getattr(self._settings, name)
-            ):
-                reason = (
-                    f"{name} changes only while unconfigured: deactivate, cleanup, set it, then "
-                    "configure"
-                )
-                return SetParametersResult(successful=False, reason=reason)
         return SetParametersResult(successful=True)
 
     def _apply(self, parameters: list[Parameter]) -> None:
         changes = self._ours(parameters)
+        if "airframe" in changes:
+            for name in self._settings.outdated_by({"airframe": changes["airframe"]}):
+                if not changes.get(name):
+                    self._logger.warning(f"{name} was for the last airframe, and is now empty")
         self._settings = self._settings.updated(changes)
         self._faults = {name: fault for name, fault in self._faults.items() if name not in changes}
-        if self.frozen:
-            self._changed(self._settings)

@@ -15,7 +15,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run(make: Callable[[], Node]) -> None:
-    """Exits with the node's `exit_code`, if it ever sets one."""
+    """Exits with the node's `exit_code` as soon as it sets one, or with 1 for `lost_results`."""
     stops: list[Any] = []
     for number in _STOPS:
         signal.signal(number, lambda number, _: stops.append(number))
@@ -36,4 +36,4 @@ def run(make: Callable[[], Node]) -> None:
     # ros2 launch may repeat a Ctrl-C, and Python drops our handlers while it exits.
     for number in _STOPS:
         signal.signal(number, signal.SIG_IGN)
-    sys.exit(getattr(node, "exit_code", None) or 0)
+    sys.exit(getattr(node, "exit_code", None) or int(getattr(node, "lost_results", False)))

@@ -1,5 +1,6 @@
 """Starts a paused `ros2 bag play` once the nodes are ready, and passes on its TF but for ours."""
 
+import re
 import time
 from typing import Any
 
@@ -8,7 +9,7 @@ from rclpy.node import Node
 from rosbag2_interfaces.srv import Resume
 from tf2_msgs.msg import TFMessage
 
-from uav_detect.mocap.names import DEFAULT_NAMESPACE, is_output
+from uav_detect.mocap.names import DEFAULT_NAMESPACE, output_frames
 from uav_detect.nodes.base import DEPTH, LATCHED
 from uav_detect.nodes.parameters import Parameters
 from uav_detect.nodes.process import run
@@ -20,14 +21,17 @@ _SETTLE_S = 0.5
 
 
 class ReplayControl(Node):
-    def __init__(self) -> None:
-        super().__init__("replay_control", namespace=DEFAULT_NAMESPACE)
+    def __init__(self, **options: Any) -> None:
+        super().__init__("replay_control", namespace=DEFAULT_NAMESPACE, **options)
         self.exit_code: int | None = None
         names, poses, self._listeners = (
             self.declare_parameter(name, "").value.split()
             for name in ("nodes", "pose_topics", "recorded_topics")
         )
-        self._given = Parameters(self, "geometry", lambda _: None)
+        frames = output_frames(Parameters(self, "geometry").settings(), self.get_namespace())
+        target, truth = (re.escape(x.strip("/")) for x in (frames.target, frames.truth))
+        self._ours = re.compile(rf"/?({target}(_\d+)?|{truth})")
+        """The frames that this run publishes."""
         self._readiness = Readiness(self, names, poses)
         self._resume = self.create_client(Resume, "player/resume")
         self._tf = self.create_publisher(TFMessage, "/tf", DEPTH)
@@ -42,8 +46,7 @@ class ReplayControl(Node):
 
     def _relay(self, message: TFMessage) -> None:
         """tf2 would blend a recorded copy of a target's frame with the live one."""
-        settings = self._given.settings()
-        if kept := [x for x in message.transforms if not is_output(x.child_frame_id, settings)]:
+        if kept := [x for x in message.transforms if not self._ours.fullmatch(x.child_frame_id)]:
             self._tf.publish(TFMessage(transforms=kept))
 
     def _latch(self, message: TFMessage) -> None:
