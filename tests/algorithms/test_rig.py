@@ -174,6 +174,7 @@ def test_other_poses_in_the_graph_are_not_taken_for_motion_capture():
 def test_our_frames_are_told_from_a_body_called_target():
     ours, theirs = (
         ["uav_detect/target", "left/target_3", "a/b/target_truth"],
-        ["target", "vicon/target/target", "target/target"],
+        ["target", "vicon/target/target", "target/target", "lab/target"],
     )
-    assert [is_output(x, Settings()) for x in ours + theirs] == [True] * 3 + [False] * 3
+    known = {"left/camera_axes"}
+    assert [is_output(x, Settings(), known) for x in ours + theirs] == [True] * 3 + [False] * 4

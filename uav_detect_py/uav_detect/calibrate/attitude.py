@@ -13,10 +13,10 @@ from uav_detect.geometry.locator import Sight
 from uav_detect.geometry.shape import edge_planes
 from uav_detect.records import Array, Observation
 
-_GRAVITY = np.array([0.0, 0.0, 9.81])
+_GRAVITY = 9.81
 
 
-def levelled(motion: Motion) -> tuple[Rotation, float]:
+def levelled(motion: Motion, up: Array) -> tuple[Rotation, float]:
     """body_from_airframe but for yaw, and its sigma. On average, thrust is along the up axis."""
     step = 0.1
     times = np.arange(motion.times[0] + step, motion.times[-1] - step, step)
@@ -26,7 +26,7 @@ def levelled(motion: Motion) -> tuple[Rotation, float]:
     valid &= early & late
     if valid.sum() < 10:
         return Rotation.identity(), math.inf
-    thrust = turn.inv().apply((before - 2 * here + after) / step**2 + _GRAVITY)[valid]
+    thrust = turn.inv().apply((before - 2 * here + after) / step**2 + _GRAVITY * up)[valid]
     thrust /= np.linalg.norm(thrust, axis=1, keepdims=True)
     sigma = max(axis.std() / math.sqrt(independent(axis)) for axis in thrust.T)
     return Rotation.align_vectors([thrust.mean(axis=0)], [(0, 0, 1)])[0], float(sigma)

@@ -1,5 +1,6 @@
 """A calibration flight as arrays: what the camera saw, and how the bodies moved."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
@@ -16,6 +17,7 @@ from uav_detect.offline import Lenses, Result
 from uav_detect.records import Array
 from uav_detect.settings import Settings
 
+_log = logging.getLogger("uav_detect")
 FEWEST = 12
 
 
@@ -54,7 +56,13 @@ class Motion:
         if series is not None:
             if len(series.stamps_ns) < 2:
                 raise InputError("a rigid body has no valid poses: it was never seen")
-            self.times, table = (np.array(series.stamps_ns) - origin_ns) / 1e9, series.table()
+            stamps_ns = np.array(series.stamps_ns)
+            fresh = np.ones(len(stamps_ns), bool)
+            for start, end in series.freezes.spans():
+                fresh[stamps_ns.searchsorted(start, "right") : stamps_ns.searchsorted(end)] = False
+            if frozen := np.count_nonzero(~fresh):
+                _log.warning("left out %d poses that froze in mid-motion", frozen)
+            self.times, table = (stamps_ns[fresh] - origin_ns) / 1e9, series.table()[fresh]
             self._max_gap_s = series.max_gap_ns / 1e9
         flips = np.cumprod(np.where((table[1:, 3:] * table[:-1, 3:]).sum(axis=1) < 0, -1, 1))
         table[1:, 3:] *= flips[:, None]
@@ -69,6 +77,12 @@ class Motion:
         share = np.clip(share, 0, 1)[:, None]
         poses = self._table[after - 1] * (1 - share) + self._table[after] * share
         return poses[:, :3], Rotation.from_quat(poses[:, 3:]), valid
+
+    def mean(self, times: Array) -> Array:
+        """Of the 4 x 4 poses."""
+        (places, turns, _), mean = self.at(times), np.eye(4)
+        mean[:3, :3], mean[:3, 3] = turns.as_matrix().mean(axis=0), places.mean(axis=0)
+        return mean
 
 
 @dataclass(frozen=True)

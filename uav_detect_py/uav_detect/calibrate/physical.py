@@ -164,14 +164,14 @@ def _reset(rig: Physical, default: Physical, index: int) -> Physical:
 
 
 def _turned(
-    flight: Flight, seen: Sightings, rig: Physical, airframe: Airframe
+    flight: Flight, seen: Sightings, rig: Physical, airframe: Airframe, up: Array
 ) -> tuple[Physical, list[Value]]:
     """With the airframe's rotation in its body frame."""
     body, given = (
         rig.body_from_airframe.copy(),
         Rotation.from_matrix(rig.body_from_airframe[:3, :3]),
     )
-    level, tilt_sigma = attitude.levelled(flight.target)
+    level, tilt_sigma = attitude.levelled(flight.target, up)
     tilt = Rotation.align_vectors([level.apply((0, 0, 1))], [given.apply((0, 0, 1))])[0]
     if tilt_sigma > max(_WORST_TILT_SIGMA, tilt.magnitude() / 5):
         tilt, tilt_sigma = Rotation.identity(), math.inf
@@ -195,6 +195,7 @@ def fit_physical(
     has_mount: bool,
     has_rotation: bool,
     airframe: Airframe,
+    up: Array,
 ) -> tuple[Physical, list[Value]]:
     """`default` holds what was known before. Without `has_mount`, its mount is only a guess."""
     rig = replace(default, mount=start.mount, offset_s=start.offset_s, gain=start.gain)
@@ -205,7 +206,7 @@ def fit_physical(
         rig = _solve(flight, seen, rig, unknowns)[0]
     values: list[Value] = []
     if has_rotation:
-        rig, values = _turned(flight, seen, rig, airframe)
+        rig, values = _turned(flight, seen, rig, airframe, up)
         if seen.sources[0][1].appearance is None and math.isfinite(
             values[0].sigma + values[1].sigma
         ):

@@ -17,6 +17,7 @@ from uav_detect.geometry.airframe import Airframe
 from uav_detect.geometry.locator import up_of
 from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.truth_files import Clock
+from uav_detect.mocap.up_axis import TO_Z_UP, body_from_airframe, up_axis
 from uav_detect.offline import Lenses, Result
 from uav_detect.pipeline import correction_key
 from uav_detect.records import Array
@@ -74,10 +75,16 @@ def _fit_rig(
     tracker = truth.rig.tracker(flight.camera_frame)
     if tracker:
         guess[:3, 3] = 0
-    body = poses.matrix(settings.target_offset) if settings.target_offset else np.eye(4)
+    carrier, target = (
+        x.mean(flight.sightings.times + start.offset_s) for x in (flight.tracker, flight.target)
+    )
+    bodies = [carrier] * bool(tracker) + [target] * truth.has_rotation
+    axis = up_axis(truth.rig.world, carrier @ start.mount, bodies, settings)
+    world_up, offset = TO_Z_UP[axis][2, :3], settings.target_offset
+    body = poses.matrix(offset) if offset else body_from_airframe(axis, target)
     default = Physical(guess if mount is None else mount, body, offset_s)
     rig, values = fit_physical(
-        flight, start, default, mount is not None, truth.has_rotation, airframe
+        flight, start, default, mount is not None, truth.has_rotation, airframe, world_up
     )
     found: dict[str, Any] = {"target_body": truth.rig.target(flight.camera_frame)}
     if tracker:
@@ -89,7 +96,7 @@ def _fit_rig(
         # An export's offset is only when it was started, which no other flight shares.
         found["time_offset"] = round(float(rig.offset_s), 5)
     world_from_tracker = flight.tracker.at(flight.sightings.times + rig.offset_s)[1]
-    up = world_from_tracker.inv().apply((0, 0, 1)).mean(axis=0) @ rig.mount[:3, :3]
+    up = world_from_tracker.inv().apply(world_up).mean(axis=0) @ rig.mount[:3, :3]
     found["camera_up"] = _rounded(up / np.linalg.norm(up))
     return rig, values, found
 

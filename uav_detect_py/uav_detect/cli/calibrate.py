@@ -4,6 +4,7 @@ from uav_detect.calibrate import procedure
 from uav_detect.calibrate.physical import Value
 from uav_detect.cli import options
 from uav_detect.cli.recording import open_recording
+from uav_detect.evaluate.notes import collected
 from uav_detect.evaluate.truth import load_truth
 from uav_detect.io.parameter_files import parameters_text
 from uav_detect.io.results import results
@@ -37,6 +38,7 @@ def calibrate(
     For the lens itself, use ROS's camera_calibration.
     """
     with (
+        collected() as warnings,
         open_recording(bag, boxes, truth, topic, fps, settings) as recording,
         results(out, ["params.yaml"], overwrite) as folder,
     ):
@@ -52,5 +54,6 @@ def calibrate(
             "One detector's bias and noise. These are not applied to another.": found.detector,
         }
         lines = [*map(_line, found.values), *found.notes]
-        (folder / "params.yaml").write_text(parameters_text(out, lines, sections), "utf-8")
+        text = parameters_text(out, [*lines, *(f"Warning: {x}" for x in warnings)], sections)
+        (folder / "params.yaml").write_text(text, "utf-8", "backslashreplace")
     print(*lines, f"Wrote {out / 'params.yaml'}", sep="\n")

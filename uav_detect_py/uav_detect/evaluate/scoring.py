@@ -65,7 +65,7 @@ def wants_positions(
 ) -> bool:
     """Labels are enough to score, unless all that positions need was given too."""
     sized = settings.airframe or settings.airframe_size
-    return bool(truth or not labels or (sized and source.bag and source.bag.mocap_topics(settings)))
+    return bool(truth or not labels or (sized and source.bag and source.bag.has_mocap(settings)))
 
 
 def time_metrics(times: Array) -> dict[str, float | None]:

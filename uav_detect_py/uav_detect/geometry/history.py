@@ -8,10 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uav_detect.errors import InputError
 from uav_detect.geometry import poses
+from uav_detect.geometry.freezes import Freezes
 from uav_detect.records import Array
 from uav_detect.timeline import RESTART_NS
 
+MOST_FRAMES = 4096
 type Stamped = tuple[int, Sequence[float]]
 
 
@@ -21,6 +24,8 @@ class PoseSeries:
     def __init__(self, max_gap_s: float, horizon_s: float = math.inf) -> None:
         self.max_gap_ns, self._horizon_ns = max_gap_s * 1e9, horizon_s * 1e9
         self._stamps, self._poses = array("q"), array("d")
+        self.freezes = Freezes(self.max_gap_ns, self._horizon_ns)
+        """Only of a rigid body do these mean a gap: a joint or a map's correction may stop dead."""
 
     @staticmethod
     def is_pose(pose: Sequence[float]) -> bool:
@@ -32,6 +37,7 @@ class PoseSeries:
         if valid := self.is_pose(pose):
             length = math.hypot(*pose[3:])
             self._keep(stamp_ns, (*pose[:3], *(x / length for x in pose[3:])))
+            self.freezes.add(stamp_ns, tuple(pose))
         return valid
 
     def at(self, stamp_ns: int) -> Array | None:
@@ -49,6 +55,8 @@ class PoseSeries:
             if looped or stamp_ns - stamps[0] > 2 * self._horizon_ns:
                 old = len(stamps) if looped else bisect_left(stamps, stamp_ns - self._horizon_ns)
                 del stamps[:old], self._poses[: 7 * old]
+            if looped:
+                self.freezes.clear()
         at = bisect_left(stamps, stamp_ns)
         if at == len(stamps) or stamps[at] != stamp_ns:
             stamps.insert(at, stamp_ns)
@@ -65,6 +73,7 @@ class PoseSeries:
 
     def clear(self) -> None:
         del self._stamps[:], self._poses[:]
+        self.freezes.clear()
 
     @property
     def count(self) -> int:
@@ -115,11 +124,16 @@ class TransformHistory:
         link = self._links.get(child)
         if link and link.parent == parent and link.series and stamp_ns is not None:
             link.repeated, link.changed = True, link.changed or pose != link.first
+        elif not link and len(self._links) == MOST_FRAMES:
+            raise InputError(f"{child} is one frame on TF more than the limit of {MOST_FRAMES:,}")
         else:
             series = None if stamp_ns is None else self._new_series()
             link = self._links[child] = _Link(parent, pose, series)
         if link.series and stamp_ns is not None:
             link.series.add(stamp_ns, pose)
+
+    def __contains__(self, frame: object) -> bool:
+        return frame in self._links
 
     def ancestors(self, frame: str) -> list[str]:
         """The frame, its parent, and so on."""

@@ -44,6 +44,7 @@ class StoredSeries(PoseSeries):
 
     def clear(self) -> None:
         self._run("DELETE FROM poses")
+        self.freezes.clear()
 
     @property
     def count(self) -> int:

@@ -1,19 +1,31 @@
 """The cameras and the motion capture in a ROS 1 or ROS 2 bag, read with no ROS installed."""
 
 import logging
+import re
 from collections import Counter
+from pathlib import PurePosixPath
 
 from uav_detect.errors import InputError
 from uav_detect.geometry.camera import Calibration
 from uav_detect.io import messages, pose_messages
 from uav_detect.io.storage.archive import Archive
+from uav_detect.mocap.names import is_guess
 from uav_detect.mocap.rig import Rig
 from uav_detect.settings import Settings
 
 _log = logging.getLogger("uav_detect")
+_INFRARED = re.compile(r"(\b|_)(ir|infra|infrared)\d*(\b|_)", re.IGNORECASE)
+
+
+def _info_topics(image_topic: str) -> tuple[str, str]:
+    """Where image_transport puts the calibration, and where RealSense Viewer does."""
+    stream = image_topic.removesuffix("/image/data")
+    return messages.camera_info_topic(image_topic), f"{stream}/info/camera_info"
 
 
 class Bag(Archive):
+    BULKY_TYPES = messages.IMAGE_TYPES
+
     def rate(self, topic: str) -> float:
         """Messages a second; 0 where the bag has no length."""
         return float(round(self.count(topic) / self.duration_s)) if self.duration_s > 0.1 else 0.0
@@ -22,14 +34,17 @@ class Bag(Archive):
         topics = self.topics(*messages.IMAGE_TYPES)
         if named:
             named = "/" + named.strip("/")
-            fitting = [x for x in topics if "/" + x.lstrip("/") in (named, f"{named}/compressed")][
-                :1
-            ]
+            names = {x: "/" + x.lstrip("/") for x in topics}
+            fitting = [x for x in topics if named in (names[x], messages.base_topic(names[x]))][:1]
         else:
             plain = [
                 x for x in topics if "debug_image" not in x and "depth" not in x.lower()
             ] or topics
-            fitting = [x for x in plain if x not in (f"{other}/compressed" for other in plain)]
+            # Of one camera's transports, the raw one sorts first.
+            cameras = sorted({messages.base_topic(x): x for x in reversed(plain)}.values())
+            fitting = [x for x in cameras if not _INFRARED.search(x)] or cameras
+            if len(fitting) == 1 < len(cameras):
+                _log.info("Taking the colour images, %s; --topic chooses others", fitting[0])
         if len(fitting) == 1:
             return fitting[0]
         if not topics:
@@ -41,30 +56,65 @@ class Bag(Archive):
             f"{self.path} {problem}; choose with --topic from {', '.join(fitting or topics)}"
         )
 
+    def _frame_of(self, topic: str) -> str:
+        first = next((message for *_, message in self.read([topic])), None)
+        return str(getattr(getattr(first, "header", first), "frame_id", "")).strip("/")
+
     def info_topic(self, image_topic: str) -> str | None:
+        """Never another camera's, whose calibration would give wrong positions."""
         topics = [x for x in self.topics(messages.CAMERA_INFO) if not x.endswith("/camera_model")]
-        beside = messages.camera_info_topic(image_topic)
-        if beside in topics:
-            return beside
-        # Another camera's calibration would give wrong positions.
-        cameras = {messages.camera_info_topic(x) for x in self.topics(*messages.IMAGE_TYPES)}
-        strays = [x for x in topics if x not in cameras]
+        if beside := [x for x in _info_topics(image_topic) if x in topics]:
+            return beside[0]
+        taken = {y for x in self.topics(*messages.IMAGE_TYPES) for y in _info_topics(x)}
+        frame, place = (
+            self._frame_of(image_topic),
+            PurePosixPath(_info_topics(image_topic)[0]).parent,
+        )
+
+        def fits(topic: str) -> bool:
+            other, its_place = self._frame_of(topic), PurePosixPath(topic).parent
+            if not (frame and other):
+                return place.is_relative_to(its_place) or its_place.is_relative_to(place)
+            # Both halves of a stereo pair may have the left one's frame.
+            return frame == other and (place.parent != its_place.parent or not place.parent.name)
+
+        strays = [x for x in topics if x not in taken and fits(x)]
         return strays[0] if len(strays) == 1 else None
 
     def calibration(
         self, image_topic: str, size: tuple[int, int] | None = None
     ) -> Calibration | None:
         """The first that is for images of this size, if any is. Drivers may begin with zeros."""
-        topic, first = self.info_topic(image_topic), None
+        topic, frame, first, foreign = (
+            self.info_topic(image_topic),
+            self._frame_of(image_topic),
+            None,
+            None,
+        )
         for *_, info in self.read([topic] if topic else []):
-            found = messages.calibration(info)
+            found, its_frame = messages.calibration(info), info.header.frame_id.strip("/")
             if any(found.k) and size in (None, found.image_size):
-                return found
+                if its_frame == frame or not (frame and its_frame):
+                    return found
+                foreign = foreign or (found, its_frame)
             first = first or found
-        return None if size else first
+        if foreign and not size:
+            _log.warning(
+                "%s is of the frame %s, and the images of %s; if it is another camera's, pass "
+                "--camera FILE",
+                *(topic, foreign[1], frame),
+            )
+        return foreign[0] if foreign else None if size else first
 
     def mocap_topics(self, settings: Settings) -> list[str]:
         return pose_messages.pose_topics(self.types, settings)
+
+    def has_mocap(self, settings: Settings) -> bool:
+        """Whether any of those topics is more than some odometry."""
+        return any(
+            not (pose_messages.is_estimate(self.types[x]) and is_guess(x, settings))
+            for x in self.mocap_topics(settings)
+        )
 
     def tf_topics(self) -> list[str]:
         return self.topics(messages.TF, "tf/msg/tfMessage")

@@ -1,6 +1,7 @@
 """Standard ROS messages to our values. These serve rclpy's classes and rosbags' alike."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,8 +13,19 @@ from uav_detect.mocap.rig import Rig
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+IMAGE_TYPES = (
+    "sensor_msgs/msg/Image",
+    "sensor_msgs/msg/CompressedImage",
+    "foxglove_msgs/msg/CompressedVideo",
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
+)
 CAMERA_INFO, TF = "sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage"
+_TRANSPORT = re.compile(r"(?<=.)/(compressed|ffmpeg|foxglove|h264|h265)$")
+_REALSENSE_MODELS = {
+    # The last two apply the tangential terms after the radial ones, which hardly differs.
+    **{f"{kind}Brown Conrady": "plumb_bob" for kind in ("", "Modified ", "Inverse ")},
+    "Kannala Brandt4": "equidistant",
+}
 
 
 def stamp_ns(header: Any) -> int:
@@ -26,9 +38,14 @@ def is_rectified(settings: Settings, topic: str) -> bool:
     return any(word in ("rect", "rectified") for word in topic.replace("/", "_").split("_"))
 
 
+def base_topic(image_topic: str) -> str:
+    """Without the name of its transport."""
+    return _TRANSPORT.sub("", image_topic)
+
+
 def camera_info_topic(image_topic: str) -> str:
     """Where image_transport's convention puts an image topic's calibration."""
-    return image_topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+    return base_topic(image_topic).rpartition("/")[0] + "/camera_info"
 
 
 def calibration(info: Any) -> Calibration:
@@ -42,7 +59,7 @@ def calibration(info: Any) -> Calibration:
         info.height,
         k,
         d,
-        info.distortion_model,
+        _REALSENSE_MODELS.get(info.distortion_model, info.distortion_model),
         r,
         p,
         (info.binning_x, info.binning_y),
@@ -62,7 +79,7 @@ def pose(message: Any) -> tuple[float, ...]:
 def add_transforms(rig: Rig, transforms: Sequence[Any], received_ns: int | None) -> None:
     """Static ones have no time of receipt. Our own frames, one for every id, would pile up."""
     for link in transforms:
-        if not is_output(link.child_frame_id, rig.settings):
+        if not is_output(link.child_frame_id, rig.settings, rig.tf):
             stamp = None if received_ns is None else stamp_ns(link.header) or received_ns
             rig.tf.add(link.header.frame_id, link.child_frame_id, stamp, pose(link))
 

@@ -17,6 +17,10 @@ def _stamped(topic: str, message: Any) -> Iterator[_Entry]:
     yield topic, messages.pose(message), True
 
 
+def _with_covariance(topic: str, message: Any) -> Iterator[_Entry]:
+    yield topic, messages.pose(message.pose), True
+
+
 def _position(topic: str, message: Any) -> Iterator[_Entry]:
     """ros2-vicon-receiver before its version 1.0, in millimetres."""
     place = (x / 1e3 for x in (message.x_trans, message.y_trans, message.z_trans))
@@ -40,6 +44,8 @@ def _named_poses(topic: str, message: Any) -> Iterator[_Entry]:
 _READERS: dict[str, Callable[[str, Any], Iterator[_Entry]]] = {
     "geometry_msgs/msg/TransformStamped": _stamped,
     "geometry_msgs/msg/PoseStamped": _stamped,
+    "geometry_msgs/msg/PoseWithCovarianceStamped": _with_covariance,
+    "nav_msgs/msg/Odometry": _with_covariance,
     "vicon_receiver/msg/Position": _position,
     "mocap4r2_msgs/msg/RigidBodies": _rigid_bodies,
     "mocap_msgs/msg/RigidBodies": _rigid_bodies,
@@ -51,7 +57,12 @@ POSE_TYPES = tuple(_READERS)
 
 def is_one_body(kind: str) -> bool:
     """Whether a topic of this type is one body's, and named after it."""
-    return _READERS[kind] in (_stamped, _position)
+    return _READERS[kind] in (_stamped, _with_covariance, _position)
+
+
+def is_estimate(kind: str) -> bool:
+    """Whether the type is one that filters publish more often than motion capture does."""
+    return _READERS[kind] is _with_covariance
 
 
 def pose_topics(types: Mapping[str, str], settings: Settings) -> list[str]:
@@ -60,18 +71,20 @@ def pose_topics(types: Mapping[str, str], settings: Settings) -> list[str]:
     # Any other pose of the same drones is then their own estimate, or a copy.
     if lists := sorted(topic for topic in readers if not is_one_body(types[topic])):
         return lists + [x for x in (settings.tracker_body, settings.target_body) if x in readers]
-    return mocap_topics(readers, settings, [x for x in readers if readers[x] is _position])
+    certain = [x for x in readers if readers[x] is _position]
+    return mocap_topics(readers, settings, certain, [x for x in readers if is_estimate(types[x])])
 
 
 def readings(topic: str, kind: str, message: Any, stamp_ns: int) -> list[Reading]:
     world = message.header.frame_id if hasattr(message, "header") else ""
     frame, reader = getattr(message, "child_frame_id", ""), _READERS[kind]
+    estimated = is_estimate(kind) and not names_a_system(topic)
     found = [
-        Reading(name, stamp_ns, pose, world, frame, has_rotation)
+        Reading(name, stamp_ns, pose, world, frame, has_rotation, estimated)
         for name, pose, has_rotation in reader(topic, message)
     ]
     # Poses from satellites may truly be far from their origin.
-    indoors = reader is not _stamped or names_a_system(topic)
+    indoors = reader not in (_stamped, _with_covariance) or names_a_system(topic)
     return [x.in_a_room() for x in found] if indoors else found
 
 

@@ -27,6 +27,7 @@ class Bodies:
         self._reaches: dict[str, float] = {}
         self.unturned: set[str] = set()
         """The bodies of which only the position is known."""
+        self._estimated: set[str] = set()
 
     def _new_series(self) -> PoseSeries:
         gap_s, horizon_s = self.settings.max_gap, self._horizon_s
@@ -48,6 +49,7 @@ class Bodies:
         self._reaches.pop(body, None)
         self._aliases.pop(body, None)
         self.unturned.discard(body)
+        self._estimated.discard(body)
 
     def add(
         self,
@@ -57,12 +59,17 @@ class Bodies:
         world: str = "",
         frame: str = "",
         has_rotation: bool = True,
+        estimated: bool = False,
     ) -> bool:
         """Takes the fields of a Reading. False for what a source sends of a hidden body."""
         series, body = self.expect(name), body_name(name)
         self._given_world = world.strip("/") or self._given_world
+        if estimated:
+            self._estimated.add(body)
         if frame:
-            self._aliases[body_name(frame)] = body
+            # Where every body's odometry calls it base_link, that name tells none of them.
+            alias = body_name(frame)
+            self._aliases[alias] = body if self._aliases.get(alias, body) == body else ""
         if not PoseSeries.is_pose(pose):
             return False
         # Some sources put a hidden body at the very origin; a simulated one may truly be there.
@@ -87,13 +94,15 @@ class Bodies:
         if self._given and not self._guessed:
             return self._given_world, self._given
         worlds: dict[str, dict[str, PoseSeries]] = defaultdict(dict)
-        telling = set()
+        # Odometry that names no motion capture gives way to whatever moves on TF.
+        telling, moves, last_resort = set(), False, self._given.keys() <= self._estimated
         for parent, child, series in self.tf.moving():
-            if self.tf.is_fixed(parent) and not is_output(child, self.settings):
+            if self.tf.is_fixed(parent) and not is_output(child, self.settings, self.tf):
                 worlds[parent][body_name(child)] = series
                 if is_telling(parent, self.settings) or is_telling(child, self.settings):
                     telling.add(parent)
-        if not worlds or (self._given and not telling):
+                moves |= not self.tf.is_fixed(child)
+        if not worlds or (self._given and not telling and not (last_resort and moves)):
             return self._given_world, self._given
         # Poses under different parents, such as an odometry's, cannot be compared.
         world = max(worlds, key=lambda parent: (parent in telling, len(worlds[parent])))

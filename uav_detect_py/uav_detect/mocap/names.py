@@ -1,7 +1,7 @@
 """The names of rigid bodies, of their topics, and of the TF frames that this product publishes."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +9,9 @@ from uav_detect.settings import Settings
 
 DEFAULT_NAMESPACE = "uav_detect"
 _SYSTEMS = re.compile(r"vicon|mocap|vrpn|optitrack|qualisys|natnet", re.IGNORECASE)
+_ENDINGS = re.compile(r"pose(_with)?(_cov(ariance)?)?(_stamped)?|transform|odom(etry)?|base_link")
+"""What drivers put after a body's name, in its topic or its frame."""
+_NOT_BODIES = ("/ground_truth", "goal_pose", "/goal", "/initialpose")
 
 
 class OutputFrames(NamedTuple):
@@ -27,13 +30,16 @@ def output_frames(settings: Settings, namespace: str) -> OutputFrames:
     )
 
 
-def is_output(frame: str, settings: Settings) -> bool:
-    """Whether some copy of this product, in any namespace, would publish a frame of this name."""
+def is_output(frame: str, settings: Settings, known: Container[str] = ()) -> bool:
+    """Whether a copy of this product publishes the frame. `known` are the other frames on TF."""
     frame = frame.strip("/")
     if frame == settings.truth_frame or re.sub(r"_\d+$", "", frame) == settings.target_frame:
         return True
-    ours = re.fullmatch(r"(.+)/target(_\d+|_truth)?", frame)
-    return bool(ours and not _SYSTEMS.search(frame) and ours[1] != "target")
+    if not (ours := re.fullmatch(r"(.+)/target(_\d+|_truth)?", frame)):
+        return False
+    # A user's own body may be called lab/target.
+    signs = (f"{ours[1]}/{name}" for name in ("camera_axes", "target_truth"))
+    return ours[1] == DEFAULT_NAMESPACE or ours[2] == "_truth" or any(x in known for x in signs)
 
 
 @lru_cache(1024)
@@ -41,7 +47,7 @@ def body_name(name: str) -> str:
     """`tracker` for /vicon/tracker/tracker, /vrpn_mocap/tracker/pose, tracker:tracker and so on."""
     # One driver's TF frames are subject_segment, and Tracker gives the two the same name.
     parts = [re.sub(r"^(.+)_\1$", r"\1", x) for x in re.split(r"[/:.]", name.lower()) if x]
-    if len(parts) > 1 and parts[-1] in ("pose", "transform", "pose_stamped"):
+    if len(parts) > 1 and _ENDINGS.fullmatch(parts[-1]):
         parts.pop()
     systems = [index for index, part in enumerate(parts[:-1]) if _SYSTEMS.match(part)]
     return "/".join(dict.fromkeys(parts[systems[0] + 1 :] if systems else parts))
@@ -70,14 +76,29 @@ def is_guess(name: str, settings: Settings) -> bool:
     return name.startswith("/") and not is_telling(name, settings)
 
 
+def _is_own_odometry(topic: str) -> bool:
+    return topic.endswith("/target/odometry") and not names_a_system(topic)
+
+
 def mocap_topics(
-    pose_topics: Iterable[str], settings: Settings, certain: Collection[str] = ()
+    pose_topics: Iterable[str],
+    settings: Settings,
+    certain: Collection[str] = (),
+    estimates: Collection[str] = (),
 ) -> list[str]:
-    """Of topics that carry one body's poses, those of motion capture: one for each body."""
+    """Of topics that carry one body's poses, those of motion capture: one for each body.
+
+    `estimates` are of the types that filters publish, and so come last.
+    """
     topics = sorted(
-        t for t in pose_topics if not t.endswith(("/ground_truth", "goal_pose", "/goal"))
+        (t for t in pose_topics if not t.endswith(_NOT_BODIES) and not _is_own_odometry(t)),
+        key=lambda t: (t in estimates, t),
     )
-    likely = [t for t in topics if t in certain or names_a_system(t)] or topics
+    likely = (
+        [t for t in topics if t in certain or names_a_system(t)]
+        or [t for t in topics if t not in estimates]
+        or topics
+    )
     named = [t for t in topics if _is_wanted(t, settings)]
     chosen: dict[str, str] = {}
     # A drone's own estimate of its pose may have its body's name, so it comes last.

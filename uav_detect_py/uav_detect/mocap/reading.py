@@ -21,6 +21,8 @@ class Reading(NamedTuple):
     frame: str = ""
     """The body's own TF name, where the source gives one."""
     has_rotation: bool = True
+    estimated: bool = False
+    """Whether it may be a drone's own odometry."""
 
     def in_a_room(self) -> "Reading":
         """Itself, unless its position can only be in the wrong unit."""

@@ -1,17 +1,30 @@
 """Which rigid body is which, and from their poses, where the target is in the camera's frame."""
 
+import logging
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from uav_detect.errors import InputError
 from uav_detect.geometry import poses
 from uav_detect.mocap.bodies import Bodies
+from uav_detect.mocap.names import names_a_system
+from uav_detect.mocap.up_axis import TO_Z_UP, body_from_airframe, up_axis
 from uav_detect.records import Array
 from uav_detect.settings import Settings
 
+_log = logging.getLogger("uav_detect")
 LIVE_HORIZON_S = 10.0
 """How far back a node remembers poses."""
+_AROUND_NS = [0, *(round(side * 1e8 * 1.2**n) for n in range(40) for side in (-1, 1))]
+
+
+def _mean(pose_at: Callable[[int], Array | None], stamp_ns: int) -> Array:
+    """Of the poses within two minutes of a stamp that has one."""
+    found = (pose_at(stamp_ns + step_ns) for step_ns in _AROUND_NS)
+    return np.asarray(np.mean([x for x in found if x is not None], axis=0))
 
 
 class Rig(Bodies):
@@ -20,6 +33,26 @@ class Rig(Bodies):
     def __init__(self, settings: Settings, horizon_s: float = math.inf) -> None:
         super().__init__(settings, horizon_s)
         self.offset_ns = round(settings.time_offset * 1e9)
+        self._said: set[str] = set()
+        self._level_from_frame: dict[str, Array] = {}
+        self._body_from_airframe: Array | None = None
+
+    def _warn_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            _log.warning("%s", text)
+
+    def _is_frozen(self, body: str, stamp_ns: int) -> bool:
+        if frozen := self.bodies[body].freezes.covers(stamp_ns + self.offset_ns):
+            self._warn_once(
+                f"the pose of {body} freezes in mid-motion, as when its markers are hidden; that "
+                "is taken as a gap"
+            )
+        return frozen
+
+    def _pose(self, body: str, stamp_ns: int) -> Array | None:
+        frozen = self._is_frozen(body, stamp_ns)
+        return None if frozen else self.bodies[body].at(stamp_ns + self.offset_ns)
 
     def _named(self, name: str, option: str) -> str:
         if body := self.find(name):
@@ -90,12 +123,34 @@ class Rig(Bodies):
                 "or more markers"
             )
         mount = self.mount(tracker, camera_frame, stamp_ns)
-        body = self.bodies[tracker].at(stamp_ns + self.offset_ns) if tracker else np.eye(4)
+        body = self._pose(tracker, stamp_ns) if tracker else np.eye(4)
         return None if mount is None or body is None else body @ mount
 
     def frame_from_camera(self, frame: str, camera_frame: str, stamp_ns: int) -> Array | None:
-        """The camera's pose in a fixed frame. The target's body plays no part in it."""
+        """The camera's pose in a fixed frame, turned so that z is up. The target plays no part."""
+        pose_at = partial(self._frame_from_camera, frame, camera_frame)
+        if (pose := pose_at(stamp_ns)) is None:
+            return None
+        if frame not in self._level_from_frame:
+            carrier = self._carrier(camera_frame) if frame.strip("/") == self.world else None
+            known = carrier and self._pose(carrier, stamp_ns) is not None
+            bodies = [_mean(partial(self._pose, carrier), stamp_ns)] if carrier and known else []
+            axis = up_axis(frame, _mean(pose_at, stamp_ns), bodies, self.settings)
+            self._level_from_frame[frame] = TO_Z_UP[axis]
+        return np.asarray(self._level_from_frame[frame] @ pose)
+
+    def _carrier(self, camera_frame: str) -> str | None:
+        """The tracker, if it has poses. TF alone may place the camera."""
+        named = self.settings.tracker_body
+        return self.find(named) if named else self.tracker(camera_frame)
+
+    def _frame_from_camera(self, frame: str, camera_frame: str, stamp_ns: int) -> Array | None:
         settings = self.settings
+        # A robot's odometry on TF may truly stop dead.
+        captured = not self.on_tf or names_a_system(self.world)
+        carrier = self._carrier(camera_frame) if captured else None
+        if carrier and self._is_frozen(carrier, stamp_ns):
+            return None
         if not (settings.camera_mount or settings.camera_pose):
             linked = self.tf.lookup(frame, camera_frame, stamp_ns + self.offset_ns)
             if linked is not None or self.on_tf:
@@ -120,13 +175,31 @@ class Rig(Bodies):
     def truth(self, camera_frame: str, stamp_ns: int) -> Array | None:
         """camera_from_airframe, or None in a gap. With no rotation, its axes are the camera's."""
         target = self.target(camera_frame)
-        body = self.bodies[target].at(stamp_ns + self.offset_ns)
+        body = self._pose(target, stamp_ns)
         camera = self.world_from_camera(camera_frame, stamp_ns)
         if body is None or camera is None:
             return None
+        if (
+            self._estimated
+            and not self.on_tf
+            and (names := self._estimated & {target, self.tracker(camera_frame)})
+        ):
+            self._warn_once(
+                f"the poses of {' and '.join(sorted(names))} are taken for motion capture; if they "
+                "are a drone's own odometry, they are no truth"
+            )
         pose, offset = np.asarray(poses.inverse(camera) @ body), self.settings.target_offset
         if target in self.unturned:
             pose[:3, :3] = np.eye(3)
-        elif offset:
-            pose = pose @ poses.matrix(offset)
-        return pose
+            return pose
+        return pose @ (poses.matrix(offset) if offset else self._upright(camera_frame, stamp_ns))
+
+    def _upright(self, camera_frame: str, stamp_ns: int) -> Array:
+        """body_from_airframe where no target_offset gives it."""
+        if self._body_from_airframe is None:
+            camera = _mean(partial(self.world_from_camera, camera_frame), stamp_ns)
+            names = filter(None, (self.target(camera_frame), self.tracker(camera_frame)))
+            bodies = [_mean(partial(self._pose, x), stamp_ns) for x in names]
+            axis = up_axis(self.world, camera, bodies, self.settings)
+            self._body_from_airframe = body_from_airframe(axis, bodies[0])
+        return self._body_from_airframe

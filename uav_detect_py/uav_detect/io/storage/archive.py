@@ -12,16 +12,20 @@ from typing import Any
 from uav_detect.errors import InputError
 from uav_detect.io.storage import compression, layout
 from uav_detect.io.storage.contents import Contents, Message
-from uav_detect.io.storage.mcap import open_mcap
+from uav_detect.io.storage.mcap import Mcap
 from uav_detect.io.storage.message_types import decoder
 from uav_detect.io.storage.ros1 import Ros1
 from uav_detect.io.storage.sqlite import Sqlite, has_log, log_of
 
 _log = logging.getLogger("uav_detect")
-_FORMATS: dict[str, Callable[[Path], Contents]] = {"bag": Ros1, "mcap": open_mcap, "db3": Sqlite}
+_FORMATS: dict[str, Callable[[Path], Contents]] = {"bag": Ros1, "mcap": Mcap, "db3": Sqlite}
+_LARGEST_NESTED = 16 << 20
+"""A message that is not mostly its `data` may become twenty times as large when it is decoded."""
 
 
 class Archive:
+    BULKY_TYPES: Sequence[str] = ()
+
     def __init__(self, path: Path) -> None:
         self.path, self._copies = path, ExitStack()
         self._parts: list[Contents] = []
@@ -115,6 +119,8 @@ class Archive:
         decoders = {topic: self._decoder(topic) for topic in topics if topic in self.types}
         for topic, received_ns, data in self.serialised(topics):
             try:
+                if len(data) > _LARGEST_NESTED and self.types[topic] not in self.BULKY_TYPES:
+                    raise ValueError(f"it has over {_LARGEST_NESTED >> 20} MiB, the limit")
                 message = decoders[topic](data)
             except Exception as error:
                 message = None

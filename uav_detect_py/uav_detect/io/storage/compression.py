@@ -1,6 +1,7 @@
 """Unpacking that gives what there is of a stream that was cut short."""
 
 import bz2
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,7 +14,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-LARGEST_CHUNK = 1 << 30
+LARGEST_CHUNK = 272 << 20
+"""It holds an image of the largest size in four channels, and fits a few times into 2 GB."""
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _PIECE = 1 << 20
 _UNPACKERS: dict[str, Callable[[], Any]] = {
@@ -23,20 +25,25 @@ _UNPACKERS: dict[str, Callable[[], Any]] = {
 }
 
 
+def within_limit(size: int, what: str = "a chunk") -> int:
+    if size > LARGEST_CHUNK:
+        raise ValueError(f"{what} has over {LARGEST_CHUNK >> 20} MiB, the limit")
+    return size
+
+
 def unpacked(data: bytes, compression: str) -> bytes:
     """Empty if it is damaged."""
     if compression in ("", "none"):
         return data
     if compression not in _UNPACKERS:
         raise ValueError(f"its compression is {compression!r}; known are {', '.join(_UNPACKERS)}")
-    unpacker, whole = _UNPACKERS[compression](), bytearray()
+    unpacker, whole = _UNPACKERS[compression](), io.BytesIO()
     with suppress(OSError, RuntimeError, zstd.ZstdError):
         while not unpacker.eof and (piece := unpacker.decompress(data, _PIECE)):
-            whole += piece
+            within_limit(whole.tell() + len(piece))
+            whole.write(piece)
             data = b""
-            if len(whole) > LARGEST_CHUNK:
-                raise ValueError(f"a chunk unpacks to over {LARGEST_CHUNK:,} bytes, the limit")
-    return bytes(whole)
+    return whole.getvalue()
 
 
 def zstd_pieces(file: BinaryIO) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Bytes to messages, by the bag's own definition of a type, or else by the usual one."""
 
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -9,6 +10,7 @@ from rosbags.typesys.store import Typestore
 
 from uav_detect.io.storage.contents import Kind
 
+_DIRECTIVES = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _HEADER = "std_msgs/Header header"
 _MOCAP4ROS2 = {
     "Marker": "int8 id_type,int32 marker_index,string marker_name,geometry_msgs/Point translation",
@@ -26,6 +28,14 @@ _DRIVERS = {
     "motion_capture_tracking_interfaces": {
         "NamedPose": "string name,geometry_msgs/Pose pose",
         "NamedPoseArray": f"{_HEADER},NamedPose[] poses",
+    },
+    "foxglove_msgs": {
+        "CompressedVideo": "builtin_interfaces/Time timestamp,string frame_id,uint8[] data,"
+        "string format"
+    },
+    "ffmpeg_image_transport_msgs": {
+        "FFMPEGPacket": f"{_HEADER},int32 width,int32 height,string encoding,uint64 pts,"
+        "uint8 flags,bool is_bigendian,uint8[] data"
     },
 }
 """The fields of drivers' types. SQLite bags from Humble and before hold no definitions."""
@@ -68,9 +78,10 @@ def decoder(kind: Kind) -> Callable[[bytes], Any]:
             raise ValueError(f"it does not define {kind.name}")
         return cdr_reader(usual_types(), kind.name, guessed=True)
     store = get_typestore(Stores.EMPTY)
-    if kind.language == "ros2idl":
+    if kind.language in ("ros2idl", "omgidl"):
         for part in kind.definition.split("=" * 80 + "\nIDL: ")[1:] or ["\n" + kind.definition]:
-            store.register(get_types_from_idl(part.partition("\n")[2]))
+            # What a part includes follows as a part of its own.
+            store.register(get_types_from_idl(_DIRECTIVES.sub("", part.partition("\n")[2])))
     else:
         store.register(get_types_from_msg(kind.definition, kind.name))
     if kind.language == "ros1msg":

@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from uav_detect.io.storage.compression import LARGEST_CHUNK, unpacked
+from uav_detect.io.storage.compression import unpacked, within_limit
 from uav_detect.io.storage.contents import Contents, Kind, Message
 
 _MAGIC = b"#ROSBAG V2.0\n"
+_LONGEST_HEAD = 1 << 20
 _MESSAGE, _BAG_HEADER, _INDEX, _CHUNK, _CONNECTION = (bytes([op]) for op in (2, 3, 4, 5, 7))
 
 
@@ -28,7 +29,7 @@ class _Record(NamedTuple):
 
     def data(self, file: BinaryIO) -> bytes:
         file.seek(self.start)
-        return file.read(min(self.size, LARGEST_CHUNK))
+        return file.read(within_limit(self.size))
 
 
 def _number(data: bytes) -> int:
@@ -50,7 +51,7 @@ def _fields(data: bytes) -> dict[bytes, bytes]:
 def _records(file: BinaryIO, at: int) -> Iterator[_Record]:
     """Up to the first that is not whole, though a chunk may be cut short."""
     end = file.seek(0, io.SEEK_END)
-    while file.seek(at) + 8 + (length := _number(file.read(4))) <= end:
+    while file.seek(at) + 8 + (length := _number(file.read(4))) <= end and length < _LONGEST_HEAD:
         fields, size = _fields(file.read(length)), _number(file.read(4))
         start = at + 8 + length
         if fields.get(b"op") == _CHUNK:

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from uav_detect.io.storage.compression import LARGEST_CHUNK
 from uav_detect.io.storage.contents import Contents, Kind, Message
 
 
@@ -51,6 +52,7 @@ class Sqlite(Contents):
     def _rows(self, query: str) -> Iterator[Any]:
         address = self.path.resolve().as_uri() + ("" if self._logged else "?immutable=1")
         with closing(sqlite3.connect(address, uri=True)) as database:
+            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_CHUNK)
             # With this, SQLite opens a file that is shorter than its header says.
             database.execute("PRAGMA writable_schema = ON")
             yield from database.execute(query)
