@@ -245,7 +245,21 @@ EXPORTS = {
     "yolov5": Tiny(
         {"output0": table(3 * CELLS, (*centred(CENTRED), 0.95, 0, 0.9 / 0.95))}, CENTRED
     ),
+    "yolov5 with its grids": Tiny(
+        {"output": table(3 * CELLS, (*centred(CENTRED), 0.95, 0, 0.9 / 0.95))}
+        | {f"p{n}": np.ones((1, 3, 96 >> n, 128 >> n, 7), np.float32) for n in (3, 4, 5)},
+        CENTRED,
+    ),
+    "yolov7-boxes": Tiny({"output": np.float32([(0, *CENTRED, 1, SCORE)])}, CENTRED),
+    "yolov9-dual": Tiny(
+        _raw(CENTRED + 9, 0.1, SCORE) | {"main": _raw(CENTRED, 0.1, SCORE)["output0"]}, CENTRED
+    ),
     "ultralytics": Tiny(_raw(CENTRED, 0.1, SCORE), CENTRED, metadata=ULTRALYTICS),
+    "ultralytics with its grids": Tiny(
+        _raw(CENTRED, 0.1, SCORE)
+        | {f"p{n}": np.ones((1, 66, 96 >> n, 128 >> n), np.float32) for n in (3, 4, 5)},
+        CENTRED,
+    ),
     "ultralytics bare": Tiny(_raw(CENTRED, 0.1, SCORE), CENTRED),
     "ultralytics dynamic": Tiny(
         # 160x90 needs only 96 rows of the 160.

@@ -30,6 +30,11 @@ def test_a_cascade_frames_its_patch_and_every_group_passes_the_default_score(tmp
     assert model.detect(ImageFrame.of(frame.image[:9, :9]), 0.5, 16) == []
 
 
+def test_a_cascades_name_need_not_be_utf_8(tmp_path):
+    model = load(cascade(tmp_path).rename(tmp_path / "caf\udce9.xml"))
+    assert model.detect(patch_at(140, 80, 40, 14), 0.5, 16)
+
+
 def test_a_cascades_boxes_are_opencvs_with_pixel_centres_on_whole_numbers(tmp_path):
     frame, path = patch_at(140, 80, 40, 14), cascade(tmp_path)
     theirs = cv2.CascadeClassifier(str(path)).detectMultiScale(frame.image)

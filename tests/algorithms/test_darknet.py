@@ -129,6 +129,26 @@ def test_darknet_honours_its_letterbox_its_names_and_its_weights_suffixes(tmp_pa
         load(cfg)
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"obj.names": "bird\ndrone\n", "coco.names": "a\nb\nc\n"},
+        {"obj.data": "names = data\\mine.txt\n", "mine.txt": "bird\ndrone", "a.names": "drone\nb"},
+    ],
+)
+def test_names_are_found_under_another_name_where_only_one_list_fits(tmp_path, files):
+    for name, text in files.items():
+        write(tmp_path / name, text)
+    assert load(darknet(tmp_path), classes="drone").detect(patch_at(160, 60, 80, 60), 0.5, 16)
+
+
+def test_of_two_lists_of_names_that_fit_neither_is_guessed(tmp_path):
+    write(tmp_path / "a.names", "bird\ndrone\n")
+    write(tmp_path / "b.names", "drone\nbird\n")
+    with pytest.raises(InputError, match="unnamed"):
+        load(darknet(tmp_path), classes="drone")
+
+
 def test_input_size_replaces_the_cfgs(tmp_path):
     model = load(darknet(tmp_path), input_size=(320, 192))
     (found,) = model.detect(patch_at(64, 30, 32, 30), 0.5, 16)

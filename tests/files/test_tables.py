@@ -60,7 +60,7 @@ def test_spaces_may_part_numbers_with_decimal_commas(tmp_path):
 @pytest.mark.parametrize("saved", SAVED_AS)
 def test_a_vicon_export_is_read_in_metres_with_its_gaps(tmp_path, saved):
     truth = read_truth(write(tmp_path / "export.csv", SAVED_AS[saved](EXPORT)))
-    target, tracker = truth.bodies.values()
+    target, tracker = map(list, truth.bodies.values())
     assert truth.clock is Clock.NONE
     assert [x for x, _ in target] == [0, 0.02] and [x for x, _ in tracker] == [0, 0.01]
     assert target[0][1] == pytest.approx((1.0005, 0, 0, 0, 0, 0.70711, 0.70711), abs=1e-5)
@@ -108,7 +108,7 @@ def test_an_exports_quaternions_are_read_and_its_rate_can_be_overridden(tmp_path
     )
     with pytest.raises(InputError, match="--truth-rate"):
         read_truth(write(tmp_path / "a", text))
-    assert read_truth(tmp_path / "a", 25).bodies == {
+    assert {k: list(x) for k, x in read_truth(tmp_path / "a", 25).bodies.items()} == {
         "my drone:my drone": [(2, (1, 0, 0, 0, 0, 0.6, 0.8))]
     }
 
@@ -119,11 +119,13 @@ def test_an_exports_quaternions_are_read_and_its_rate_can_be_overridden(tmp_path
 )
 def test_units_in_a_plain_files_heading_are_honoured(tmp_path, head):
     truth = read_truth(write(tmp_path / "a", f"{head}\n1500,100,200,250\n"))
-    assert truth.bodies["target"] == [(1.5, (1, 2, 2.5, 0, 0, 0, 1))]
+    assert list(truth.bodies["target"]) == [(1.5, (1, 2, 2.5, 0, 0, 0, 1))]
 
 
 def test_other_tools_motion_capture_reads_or_is_refused_for_its_true_reason(data):
-    (poses,) = read_truth(data / "mocap/tum_freiburg1_xyz-groundtruth.txt").bodies.values()
+    (poses,) = map(
+        list, read_truth(data / "mocap/tum_freiburg1_xyz-groundtruth.txt").bodies.values()
+    )
     assert len(poses) == 3000 and poses[-1][0] - poses[0][0] == pytest.approx(30.09, abs=0.01)
     with pytest.raises(InputError, match="single markers and no rigid body"):
         read_truth(data / "mocap/vicon_nexus_trajectories.csv")
@@ -132,11 +134,14 @@ def test_other_tools_motion_capture_reads_or_is_refused_for_its_true_reason(data
 def test_truth_by_frame_and_tum_trajectories_are_told_apart(tmp_path):
     by_frame = read_truth(write(tmp_path / "a", "frame,t,x,y,z\n1,0,1,2,3\n2,0.1,,,\n"))
     tum = read_truth(write(tmp_path / "b", "# timestamp tx ty tz qx qy qz qw\n5.5 1 2 3 0 0 0 1\n"))
-    assert (by_frame.clock, by_frame.bodies["target"][0]) == (
+    assert (by_frame.clock, *by_frame.bodies["target"]) == (
         Clock.FRAMES,
         (1, (1, 2, 3, 0, 0, 0, 1)),
     )
-    assert (tum.clock, tum.bodies["target"]) == (Clock.SECONDS, [(5.5, (1, 2, 3, 0, 0, 0, 1))])
+    assert (tum.clock, list(tum.bodies["target"])) == (
+        Clock.SECONDS,
+        [(5.5, (1, 2, 3, 0, 0, 0, 1))],
+    )
 
 
 @pytest.mark.parametrize(

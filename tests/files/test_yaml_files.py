@@ -8,7 +8,7 @@ from samples import CAMERA, CAMERA_YAML, ROOT, write
 from uav_detect.errors import InputError
 from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
-from uav_detect.io.parameter_files import parameters_text, read_parameters
+from uav_detect.io.parameter_files import parameters_text, read_parameters, read_switches
 from uav_detect.settings import Settings
 
 KALIBR = """cam0:
@@ -28,6 +28,34 @@ def test_a_ros_calibration_is_read(tmp_path, text):
 def test_a_kalibr_calibration_is_read(tmp_path):
     camera = read_calibration(write(tmp_path / "chain.yaml", KALIBR)).camera(False)
     assert (camera.model, camera.fy, camera.width) == ("equidistant", 460.3, 752)
+
+
+def test_of_a_kalibr_chain_the_camera_is_chosen_by_its_topic_or_its_name(tmp_path):
+    second = KALIBR.replace("cam0", "cam1").replace("460.3", "470")
+    text = f"{KALIBR}  rostopic: /left/image_raw\n{second}  rostopic: /right/image_raw\n"
+    file = write(tmp_path / "chain.yaml", text)
+    for topic in ("/right/image_raw", "right/image_raw/compressed", "/right/image_color"):
+        assert read_calibration(file, topic).k[4] == 470
+    assert read_calibration(Path(f"{file}:cam0"), "/right/image_raw").k[4] == 460.3
+    for path, topic in ((file, ""), (file, "/rear/image_raw"), (f"{file}:cam2", "/left/image_raw")):
+        with pytest.raises(InputError, match=r"cam0 \(/left/image_raw\), cam1.*chain.yaml:cam0"):
+            read_calibration(Path(path), topic)
+
+
+def test_a_dump_of_a_nodes_parameters_reads(tmp_path):
+    text = """/lab/geometry:
+  ros__parameters:
+    agility: 2.0
+    autostart: false
+    params: /gone/rig.yaml
+    qos_overrides./tf.subscription.depth: 100
+    start_type_description_service: true
+    use_sim_time: true
+"""
+    file = write(tmp_path / "dump.yaml", text)
+    assert read_parameters(file) == {"agility": 2}
+    assert read_switches(file, "/lab", "geometry") == {"autostart": False, "use_sim_time": True}
+    assert read_switches(file, "/lab", "detector") == {}
 
 
 @pytest.mark.parametrize("suffix", ["yml", "xml", "json"])
@@ -58,6 +86,17 @@ def test_every_calibration_of_other_tools_gives_a_lens(data):
     ("text", "complaint"),
     [
         ("/**: {ros__parameters: {}}\ndetecter: {ros__parameters: {threads: 2}}", "'detector'"),
+        ("/**: {ros__parameters: {threads: 2, threads: 3}}", "'threads' is given twice"),
+        ("/**: {ros__parameters: {threads: 2}}\n/**: {ros__parameters: {}}", "line 2.*twice"),
+        ("/**: {ros__parameters: {}, threads: 2}", "threads is outside"),
+        ("camera_up: [0, 1, 0]\n/**: {ros__parameters: {}}", "camera_up is outside"),
+        ("/**: {ros__parameters: [threads: 2]}", "must hold `name: value`"),
+        ("/**: {ros__parameters: {params: other.yaml}}", "no setting 'params'"),
+        (
+            "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "aliases",
+        ),
+        ("a: &a [*a]", "aliases"),
         ("/**: {ros_parameters: {threads: 2}}", "mean 'ros__parameters'"),
         ("/**:\n\tros__parameters: {}", "not valid YAML at line 2"),
     ],

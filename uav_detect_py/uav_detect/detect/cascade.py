@@ -13,6 +13,7 @@ from uav_detect.frame import Frame
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
 
+_LARGEST_FILE = 1 << 26
 _ZOOM_STEP = 1.1
 _NEIGHBOURS = 3
 """A box needs more windows than this to agree on it."""
@@ -32,11 +33,16 @@ class Cascade:
         cv2.setNumThreads(settings.threads)
         self._cascade = cv2.CascadeClassifier()
         self._feed = Feed(size=checked_size(settings.input_size, "input_size"))
-        self.name = model_name(path, path.read_bytes(), repr(self._feed.size).encode())
-        try:
-            loaded = self._cascade.load(str(path))
-        except cv2.error:
-            loaded = False
+        if (size := path.stat().st_size) > _LARGEST_FILE:
+            raise InputError(f"{path} has {size:,} bytes; a cascade's limit is {_LARGEST_FILE:,}")
+        content = path.read_bytes()
+        self.name = model_name(path, content, repr(self._feed.size).encode())
+        # OpenCV crashes on a name that is not UTF-8, and reads the older form only from a file.
+        with path.open("rb") as file:
+            try:
+                loaded = self._cascade.load(f"/dev/fd/{file.fileno()}")
+            except cv2.error:
+                loaded = False
         if not loaded:
             raise InputError(
                 f"{path} is not a Haar or LBP cascade, or is cut short; name the cascade.xml that "

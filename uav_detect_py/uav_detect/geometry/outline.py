@@ -107,6 +107,7 @@ def outline_box(camera_from_airframe: Array, camera: Camera, airframe: Airframe)
     """None where the airframe's centre is out of view, or it is too close to be drawn."""
     centre = camera_from_airframe[:3, 3]
     points = airframe.outline @ camera_from_airframe[:3, :3].T + centre
-    if not camera.sees(centre) or points[:, 2].min() < 0.2 * airframe.size:
+    ahead = centre / (np.linalg.norm(centre) or 1) if camera.model == "equidistant" else (0, 0, 1)
+    if not camera.sees(centre) or (points @ ahead).min() < 0.2 * airframe.size:
         return None
     return Box.bounding(camera.project(points))

@@ -156,7 +156,7 @@ def shape(
     normals, camera_from_view, pixel_angle = edge_planes(observation, camera)
     (up_x, up_y, up_z), cut = (up @ camera_from_view).tolist(), _cut_edges(box, camera)
     left, top, right, bottom = normals[:, 2].tolist()
-    if not (pixel_angle > 0 and left + right > 0 and top + bottom > 0):
+    if not (pixel_angle > 0 and left + right > 0 and top + bottom > 0 and camera.covers(box)):
         return None
 
     if look:

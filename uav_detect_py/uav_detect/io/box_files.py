@@ -1,43 +1,64 @@
 """Another detector's boxes, as MOT `det.txt` or a CSV with named columns."""
 
-from collections import defaultdict
+import logging
+from array import array
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from uav_detect.errors import InputError
+from uav_detect.io.box_tables import NEEDS, ByFrame, box_columns, box_in, class_in
 from uav_detect.io.tables import read_table
-from uav_detect.records import Box, Observation
+from uav_detect.records import Array, Box, Observation
 
 MOST_BOXES = 10_000
 """In one frame, from another detector."""
-_FARTHEST_PX = 1e6
-_MOT = {"frame": 0, "left": 2, "top": 3, "width": 4, "height": 5, "score": 6}
+_FARTHEST_PX, _MOST_SHOWN = 1e6, 12
+_NO_BOX = Box(0, 0, 0, 0)
+_log = logging.getLogger("uav_detect")
 
 
-def read_boxes(path: Path) -> dict[int, list[Observation]]:
+def _observations(rows: list[list[float]]) -> list[Observation]:
+    return [Observation(Box(*row[:4]), row[4]) for row in rows if row[2] * row[3]]
+
+
+def _to_shares(scores: Array, path: Path, factor: float) -> None:
+    """In place. MOT writes -1 for no score."""
+    given = scores[scores != -1] * factor
+    low, high = given.min(initial=0), given.max(initial=0)
+    # Logits and the margins of older detectors pass 1 too, but seldom 10.
+    if low >= 0 and 10 < high <= 100:
+        _log.warning("%s has scores up to %g, which are read as per cent", path, high)
+        given /= 100
+    elif low < 0 or high > 1.01:
+        raise InputError(
+            f"{path} has scores from {given.min():g} to {given.max():g}; they must run from 0 to "
+            "1, or their column be named `score (%)`"
+        )
+    elif given.size and not high:
+        _log.warning("every score in %s is 0; is that column the class?", path)
+    scores[scores != -1] = given.clip(max=1)
+    scores[scores == -1] = 1
+
+
+def read_boxes(path: Path, classes: Sequence[str] = ()) -> Mapping[int, list[Observation]]:
     """By frame number. Ids are left out, and so are rows that are another tracker's predictions."""
     table = read_table(path)
-    columns = table.columns("frame", *Box._fields) or (_MOT if table.columns("bb_left") else None)
-    if columns is None:
-        header = table.preamble[-1] if table.preamble else []
-        if sum(map(bool, header)) >= 5 or not table.rows:
-            raise InputError(
-                f"{path} holds no boxes: it needs the columns frame, left, top, width and height, "
-                "or MOT rows of frame, id, left, top, width, height, score"
-            )
-        columns = _MOT
-    score_at = next(
-        (columns[name] for name in ("score", "conf", "confidence") if name in columns), None
-    )
-    frames: dict[int, list[Observation]] = defaultdict(list)
-    for line, cells in table.rows:
-        found = frames[table.frame(line, cells, columns["frame"])]
-        if "measured" in columns and not table.number(
-            line, cells, columns["measured"], "measured", 1
-        ):
-            continue
+    if not (columns := box_columns(table)) or not (table.sample or table.header):
+        raise InputError(f"{path} holds no boxes: {NEEDS}")
+    packed, wanted, present, kept = array("d"), {x.lower() for x in classes}, set[str](), 0
+    for line, cells in table.rows():
+        frame = table.frame(line, cells, columns["frame"])
         if len(cells) <= columns["left"]:
             raise InputError(f"{path}, line {line}: the row ends before its box; is it cut short?")
-        if (box := table.box(line, cells, columns)) is None:
+        box = box_in(table, line, cells, columns)
+        if box and (called := class_in(cells, columns)):
+            present.update(called[: len(present) <= _MOST_SHOWN])
+            box = box if not wanted or wanted.intersection(map(str.lower, called)) else None
+        kept += bool(box)
+        if not box or not table.number(
+            line, cells, columns.get("measured", len(cells)), "measured", 1
+        ):
+            packed.extend((frame, *_NO_BOX, -1))
             continue
         if min(box.width, box.height) < 0 or 0 < box.size < 1:
             raise InputError(
@@ -46,11 +67,17 @@ def read_boxes(path: Path) -> dict[int, list[Observation]]:
             )
         if max(map(abs, box)) > _FARTHEST_PX:
             raise InputError(f"{path}, line {line}: the box {tuple(box)} lies outside any image")
-        score = -1 if score_at is None else table.number(line, cells, score_at, "score", -1)
-        if len(found) == MOST_BOXES:
-            raise InputError(
-                f"{path}, line {line}: a frame has over {MOST_BOXES:,} boxes, the limit"
-            )
-        if box.area:
-            found.append(Observation(box, 1.0 if score == -1 else score))
-    return dict(frames)
+        score = table.number(line, cells, columns.get("score", len(cells)), "score", -1)
+        packed.extend((frame, *box, score))
+    listed = ", ".join(sorted(present)) + " and more" * (len(present) > _MOST_SHOWN)
+    if present and not kept:
+        raise InputError(f"{path} has no box of the class {' or '.join(classes)}, only {listed}")
+    if not wanted and len(present) > 1:
+        _log.warning("%s has the classes %s; all count as drones without --classes", path, listed)
+    if wanted and kept and not present:
+        _log.warning("%s has no column named class, so --classes leaves nothing out", path)
+    frames = ByFrame(packed, _observations)
+    frames.refuse_crowds(MOST_BOXES, table)
+    factor = table.factor(columns["score"], {"%": 0.01}) if "score" in columns else 1.0
+    _to_shares(frames.rows[:, 5], path, factor)
+    return frames

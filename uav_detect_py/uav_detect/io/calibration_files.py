@@ -21,6 +21,7 @@ _INI_NAMES = {
 }
 _OPENCV_NAMES = {"cameramatrix": "camera_matrix", "dist_coeffs": "distortion_coefficients"}
 """Its interactive calibration tool's."""
+_KALIBR_NAME = r"cam\d+"
 _KALIBR_MODELS = {
     "radtan": "plumb_bob",
     "none": "plumb_bob",
@@ -49,7 +50,7 @@ def _from_xml(text: str) -> dict[str, Any]:
     }
 
 
-def _fields(text: str, path: Path) -> dict[str, Any]:
+def _fields(text: str, path: Path, name: str, topic: str) -> dict[str, Any]:
     """By the names of a ROS calibration."""
     if re.search(r"^[ \t]*\[image\]", text, re.MULTILINE | re.IGNORECASE):
         return _from_ini(text)
@@ -57,13 +58,26 @@ def _fields(text: str, path: Path) -> dict[str, Any]:
     fields = {_OPENCV_NAMES.get(key.lower(), key.lower()): x for key, x in found.items()}
     if "cameraresolution" in fields:
         fields["image_width"], fields["image_height"] = fields["cameraresolution"]
-    return _from_kalibr(fields) if "cam0" in fields else fields
+    chain = {key: x for key, x in fields.items() if re.fullmatch(_KALIBR_NAME, key)}
+    return _from_kalibr(_chosen(chain, path, name, topic)) if chain or name else fields
 
 
-def _from_kalibr(chain: dict[str, Any]) -> dict[str, Any]:
-    if "cam1" in chain:
-        raise ValueError("it holds more than one camera; keep only the one in use, as cam0")
-    camera = chain["cam0"]
+def _chosen(chain: dict[str, Any], path: Path, name: str, topic: str) -> Any:
+    """The one named, the only one, the one of this topic, or the one whose topic is beside it."""
+    topics = {key: str(camera.get("rostopic", "")).strip("/") for key, camera in chain.items()}
+    own = f"{topic.strip('/')}/"
+    for fitting in (
+        [key for key in chain if name in ("", key)],
+        [key for key, x in topics.items() if x and own.startswith(f"{x}/")],
+        [key for key, x in topics.items() if own.startswith(f"{x.rpartition('/')[0]}/") and topic],
+    )[: 1 if name else None]:
+        if len(fitting) == 1:
+            return chain[fitting[0]]
+    listed = ", ".join(f"{key} (/{x})" if x else key for key, x in topics.items()) or "no chain"
+    raise InputError(f"{path} holds {listed}; choose one camera, as in --camera {path}:cam0")
+
+
+def _from_kalibr(camera: dict[str, Any]) -> dict[str, Any]:
     if camera["camera_model"] != "pinhole" or camera["distortion_model"] not in _KALIBR_MODELS:
         raise ValueError(
             f"its lens is {camera['camera_model']}-{camera['distortion_model']}; "
@@ -85,16 +99,16 @@ def _numbers(value: Any) -> tuple[float, ...]:
     )
 
 
-def read_calibration(path: Path) -> Calibration:
+def read_calibration(path: Path, topic: str = "") -> Calibration:
+    """Of a Kalibr chain, the camera that is named as in FILE:cam1, or that took the topic."""
+    named = re.fullmatch(f"(.+):({_KALIBR_NAME})", str(path))
+    path, name = (Path(named[1]), named[2]) if named else (path, "")
     text = read_text(path)
     try:
-        fields = _fields(text, path)
+        fields = _fields(text, path, name, topic)
         (width,), (height,) = _numbers(fields["image_width"]), _numbers(fields["image_height"])
         k, d = _numbers(fields["camera_matrix"]), _numbers(fields["distortion_coefficients"])
-        fisheye = (
-            any(_numbers(fields.get("fisheye_model") or 0))
-            or str(fields.get("distortion_model")).lower() == "fisheye"
-        )
+        fisheye = any(_numbers(fields.get("fisheye_model") or 0))
         return Calibration(
             int(width),
             int(height),

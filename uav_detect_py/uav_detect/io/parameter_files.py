@@ -1,5 +1,6 @@
 """ROS parameter files."""
 
+import difflib
 import math
 import os
 import re
@@ -14,7 +15,8 @@ from uav_detect.geometry.airframe import PRESETS
 from uav_detect.io.text import read_yaml, refuse_near_miss
 from uav_detect.settings import NODES, SHIPPED_CASCADE, Settings, tagged
 
-_OF_ANY_NODE = ("use_sim_time", "autostart", "qos_overrides")
+_SWITCHES = ("use_sim_time", "autostart")
+_OF_ANY_NODE = (*_SWITCHES, "qos_overrides", "start_type_description_service")
 _NOT_FILES = (*PRESETS, SHIPPED_CASCADE)
 _WILDCARDS = {"*": "/[^/]+", "**": "(/[^/]+)*"}
 
@@ -23,9 +25,28 @@ def _sections(tree: dict[str, Any], name: str = "") -> Iterator[tuple[str, dict[
     for key, value in tree.items():
         refuse_near_miss(str(key), ["ros__parameters"])
         if key == "ros__parameters":
-            yield name, value if isinstance(value, dict) else {}
+            if not isinstance(value or {}, dict):
+                raise InputError("ros__parameters must hold `name: value` lines")
+            yield name, value or {}
         elif isinstance(value, dict):
             yield from _sections(value, f"{name}/{str(key).strip('/')}")
+        elif difflib.get_close_matches(
+            str(key).lower(), [*Settings.model_fields, *_SWITCHES], 1, 0.85
+        ):
+            raise InputError(f"{key} is outside `ros__parameters:`; indent it under that line")
+
+
+def _reaching(tree: dict[str, Any], namespace: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each section's node and values, the wildcards first."""
+    for section, values in sorted(_sections(tree), key=lambda entry: not entry[0].endswith("*")):
+        if namespace is None or _reaches(section, namespace):
+            yield section.rpartition("/")[2], values
+
+
+def read_switches(path: Path, namespace: str, node: str) -> dict[str, Any]:
+    """What the file says of `use_sim_time` and `autostart` for one node, which are no settings."""
+    own = (x for name, x in _reaching(read_yaml(path), namespace) if name in (node, "*", "**"))
+    return {name: values[name] for values in own for name in _SWITCHES if name in values}
 
 
 def read_parameters(path: Path, namespace: str | None = None) -> dict[str, Any]:
@@ -64,10 +85,7 @@ def _reaches(section: str, namespace: str) -> bool:
 def _ours(tree: dict[str, Any], namespace: str | None) -> dict[str, Any]:
     found: dict[str, Any] = {}
     ours = False
-    for section, values in sorted(_sections(tree), key=lambda entry: not entry[0].endswith("*")):
-        if namespace is not None and not _reaches(section, namespace):
-            continue
-        node = section.rpartition("/")[2]
+    for node, values in _reaching(tree, namespace):
         if node not in (*NODES, "*", "**"):
             # Another program's node may have a name like ours, but not our settings as well.
             if values and values.keys() <= Settings.model_fields.keys():
@@ -75,7 +93,9 @@ def _ours(tree: dict[str, Any], namespace: str | None) -> dict[str, Any]:
             continue
         ours = True
         for name, value in values.items():
-            if name in _OF_ANY_NODE:
+            # A dump names the file that its node read, but has that file's values already.
+            dumped = name == "params" and (not value or values.keys() >= set(_SWITCHES))
+            if dumped or str(name).partition(".")[0] in _OF_ANY_NODE:
                 continue
             if name in found and found[name][0] != value and "*" not in found[name][1]:
                 raise InputError(f"it sets {name} to both {found[name][0]!r} and {value!r}")

@@ -1,7 +1,6 @@
 """Folders of labelled pictures and of backdrops, split for training and validation."""
 
 import logging
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,8 @@ from uav_detect.io.sources import PICTURE_SUFFIXES, read_picture
 from uav_detect.io.storage.layout import is_bag
 from uav_detect.learn.annotations import Annotated, read_annotations
 from uav_detect.learn.clips import VIDEO_SUFFIXES, empty_frames, holds_clips, read_clips
+from uav_detect.learn.drone_classes import drone_classes
+from uav_detect.learn.picture_lists import PictureLists, visible_files
 from uav_detect.learn.pictures import Label, Picture, patches
 from uav_detect.learn.recordings import held_out, is_marked_unseen, recording_of
 from uav_detect.learn.shelf import Shelf
@@ -22,40 +23,43 @@ _log = logging.getLogger("uav_detect")
 _LARGEST_PHOTO = 1280
 _MOST_PICTURES, _MOST_WHOLE = 10_000, 500
 """Of one data set, and of those, kept whole for their backgrounds."""
-_DRONE = re.compile(r"drone|uav|uas|quad|multi.?(rotor|copter)|(hexa|octo).?copter", re.IGNORECASE)
 
 
 def _skip(reason: str) -> None:
     _log.warning("skipped %s", reason)
 
 
-def drone_classes(found: Sequence[Annotated], named: Sequence[str], root: Path) -> set[str]:
+def drones_among(found: Sequence[Annotated], named: Sequence[str], root: Path) -> set[str]:
     present = {thing.name for entry in found for thing in entry.things}
-    drones = {
-        x for x in present if (x.lower() in map(str.lower, named) if named else _DRONE.search(x))
-    }
-    if not drones and len(present) > (0 if named else 1):
-        raise InputError(
-            f"{root} has the classes {', '.join(sorted(present))}; name the drone's with --class"
-        )
-    return drones or present
+    return drone_classes(present, named, root, found[0].classes)
 
 
 def picture_labels(entry: Annotated, drones: set[str], width: int, height: int) -> list[Label]:
-    labels = []
+    """Boxes that were drawn on a copy of another size are scaled to this one."""
+    across, down = entry.size or (width, height)
+    if (across - down) * (width - height) < 0:
+        raise InputError(
+            f"{entry.image} is {width}x{height}, but its labels are for {across:g}x{down:g}; was "
+            "it turned after they were drawn?"
+        )
+    labels, zoom = [], (width / across, height / down)
     for thing in entry.things:
-        zoom_x, zoom_y = (width, height) if entry.normalised else (1, 1)
-        box = Label(thing.box).mapped(zoom_x, zoom_y, -0.5, -0.5).box
+        box = Label(thing.box).mapped(*zoom, -0.5, -0.5).box
         if not box.clipped(width, height).area:
             raise InputError(f"{entry.image}: a box lies outside the picture")
-        labels.append(Label(box, thing.appearance, None if thing.ignored else thing.name in drones))
+        look = Label(box, thing.appearance).mapped(*zoom, *(x / 2 - 0.5 for x in zoom)).appearance
+        labels.append(Label(box, look, None if thing.ignored else thing.name in drones))
     return labels
 
 
 def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, list[Picture]]]:
     """Each picture's recording, whether the data set holds it out, and the parts worth keeping."""
-    found = read_annotations(root, _skip)
-    drones = drone_classes(found, classes, root)
+    annotated = read_annotations(root, _skip)
+    lists = PictureLists(root, (x.image for x in annotated))
+    found = [x for x in annotated if not lists.leaves_out(x.image)]
+    if unlisted := len(annotated) - len(found):
+        _skip(f"{unlisted} pictures of {root} that are in none of its lists, such as train.txt")
+    drones = drones_among(found, classes, root)
     chosen = found[:: -(-len(found) // _MOST_PICTURES)]
     if len(chosen) < len(found):
         _log.info("%s: using %d of its %d pictures, evenly spaced", root, len(chosen), len(found))
@@ -73,7 +77,10 @@ def _stills(root: Path, classes: Sequence[str]) -> Iterator[tuple[str, bool, lis
             window = Window(0, 0, width, height, round(width * zoom), round(height * zoom))
             parts.append(replace(picture.through(window), whole=True))
         name = str(root / entry.recording) if entry.recording else recording_of(entry.image)
-        yield name, is_marked_unseen(entry.image.relative_to(root)), parts
+        if entry.image in lists.unseen:
+            yield f"{name}, as listed", True, parts
+        else:
+            yield name, is_marked_unseen(entry.image.relative_to(root)), parts
 
 
 def _shelved(picture: Picture, shelf: Shelf) -> Picture:
@@ -118,7 +125,7 @@ def split_recordings(
 
 
 def _files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    return sorted(x for x in folder.rglob("*") if x.suffix.lower() in suffixes)
+    return [x for x in visible_files(folder) if x.suffix.lower() in suffixes]
 
 
 def _photos(folder: Path) -> Iterator[tuple[int, Image]]:

@@ -13,6 +13,8 @@ from uav_detect.detect.layouts.ultralytics_rtdetr import UltralyticsRtDetr
 from uav_detect.detect.layouts.yolov2 import YoloV2, ZooTinyYoloV2
 from uav_detect.detect.layouts.yolov3 import YoloV3
 from uav_detect.detect.layouts.yolov5 import YoloV5
+from uav_detect.detect.layouts.yolov7_boxes import YoloV7Boxes
+from uav_detect.detect.layouts.yolov9_dual import YoloV9Dual
 from uav_detect.detect.layouts.yolox import YoloX, YoloXDecoded
 from uav_detect.detect.layouts.zoo_faster_rcnn import ZooFasterRcnn
 from uav_detect.detect.layouts.zoo_ssd import ZooSsd
@@ -26,6 +28,8 @@ _TABLE: tuple[type[Layout], ...] = (
     ZooTinyYoloV2,
     YoloV3,
     YoloV5,
+    YoloV7Boxes,
+    YoloV9Dual,
     Ultralytics,
     UltralyticsBoxes,
     UltralyticsRtDetr,

@@ -60,9 +60,14 @@ class Table(Layout):
     @classmethod
     def match(cls, export: Export) -> Match:
         forms = [(x.ndim, x.shape[:1], x.dtype.kind) for x in export.trial.values()]
-        if forms != [(3, (1,), "f")] or export.size_input:
+        if forms[:1] != [(3, (1,), "f")] or export.size_input or not cls.ignores(export):
             return Match.NO
         return cls.match_table(cls.table_of(export.trial), export)
+
+    @classmethod
+    def ignores(cls, export: Export) -> bool:
+        """Whether any outputs after the first add nothing to it."""
+        return len(export.trial) == 1
 
     @classmethod
     @abstractmethod

@@ -24,6 +24,13 @@ class Ultralytics(Table):
         self.count_classes(len(self.table_of(export.trial)) - 4)
 
     @classmethod
+    def ignores(cls, export: Export) -> bool:
+        # YOLOv9 may add the raw grids that the table was made from. Masks would have other cells.
+        table, *grids = export.trial.values()
+        cells = [x.shape[2] * x.shape[3] for x in grids if x.ndim == 4]
+        return not grids or (len(cells) == len(grids) > 1 and sum(cells) == table.shape[2])
+
+    @classmethod
     def match_table(cls, table: Array, export: Export) -> Match:
         if len(table) < 5 or not are_scores(table[4:]):
             return Match.NO

@@ -20,6 +20,13 @@ class YoloV5(Table):
         self.count_classes(self.table_of(export.trial).shape[1] - 5)
 
     @classmethod
+    def ignores(cls, export: Export) -> bool:
+        # Older exports, and YOLOv7's, add the raw grids that the table was made from.
+        table, *grids = export.trial.values()
+        raw = all(x.ndim == 5 for x in grids) and sum(x.size for x in grids) == table.size
+        return raw or not grids
+
+    @classmethod
     def match_table(cls, table: Array, export: Export) -> Match:
         rows, columns = table.shape
         if columns < 6 or not are_scores(table[:, 4:]):

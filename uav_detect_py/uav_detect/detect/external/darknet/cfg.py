@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from uav_detect.errors import InputError
 
@@ -104,8 +104,27 @@ def canonical_text(sections: list[Section]) -> bytes:
     return "".join(lines).encode()
 
 
-def read_names(path: Path) -> list[str]:
-    return [name for line in _lines(path) if (name := line.strip())]
+def names_beside(cfg: Path, count: int) -> list[str]:
+    """From its own .names, or else the only list beside it that has `count` classes."""
+
+    def read(path: Path) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, _lines(path))))
+
+    if (own := cfg.with_suffix(".names")).is_file():
+        return list(read(own))
+    # A .data file gives a path from where Darknet ran, which is seldom where the model is now.
+    named = [
+        cfg.parent / PureWindowsPath(entry[1]).name
+        for data in cfg.parent.glob("[!.]*.data")
+        if data.is_file() and data.stat().st_size <= _LARGEST_TEXT
+        for line in _lines(data)
+        if (entry := re.fullmatch(r"\s*names\s*=\s*(.+?)\s*", line))
+    ]
+    for files in (named, [*cfg.parent.glob("[!.]*.names"), cfg.with_name("classes.txt")]):
+        lists = {names for x in files if x.is_file() and len(names := read(x)) == count}
+        if len(lists) == 1:
+            return list(*lists)
+    return []
 
 
 def _lines(path: Path) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from uav_detect.detect.external.darknet.cfg import Section, canonical_text, read_cfg, read_names
+from uav_detect.detect.external.darknet.cfg import Section, canonical_text, names_beside, read_cfg
 from uav_detect.detect.external.darknet.graph import Graph, Tensor
 from uav_detect.detect.external.darknet.heads import Heads
 from uav_detect.detect.external.darknet.layers import add_layers
@@ -65,8 +65,7 @@ def open_darknet(path: Path, settings: Settings) -> NetworkDetector:
         net, *layers = sections = read_cfg(cfg)
         graph = Graph(_image(net, settings))
         grids = add_layers(graph, layers)
-        names = read_names(file) if (file := cfg.with_suffix(".names")).is_file() else []
-        heads = Heads(net, grids, names)
+        heads = Heads(net, grids, names_beside(cfg, grids[0][0].integer("classes")))
         content, weights = read_weights(_partner(path, ".weights"), graph.weight_count)
         network = _Network(graph.to_onnx([x for _, x in grids], weights), graph.image, settings)
         return NetworkDetector(path, canonical_text(sections) + content, network, heads, settings)
