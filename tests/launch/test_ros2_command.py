@@ -3,10 +3,12 @@
 import subprocess
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from full_ros import ros2
+from recordings import sample_messages, store_with, write_ros2
 from samples import ROOT, SAMPLE, metrics, write
 from uav_detect.io import messages
 from uav_detect.io.bags import Bag
@@ -62,6 +64,31 @@ def test_a_recording_is_evaluated_and_replayed_without_its_own_outputs(cli, tmp_
         ]
     assert set(Counter(messages.stamp_ns(x.header) for x in links).values()) == {1}
     assert max(x.transform.translation.z for x in links) < 1.5
+
+
+def test_a_replay_keeps_the_users_frames_that_are_named_like_ours(tmp_path):
+    theirs, entries = {"arm/target", "arm/target_2", "uav_detect/target_pad"}, []
+    for topic, at_ns, message in sample_messages():
+        entries.append((topic, at_ns, message))
+        if topic == "/vicon/target/target":
+            links = [replace(message, child_frame_id=x) for x in (*theirs, "uav_detect/target_9")]
+            entries.append(("/tf", at_ns, store_with().types[messages.TF](links)))
+    write_ros2(tmp_path / "bag", entries)
+    given = [f"bag:={tmp_path / 'bag'}", "airframe:=ardrone2", f"record:={tmp_path / 'again'}"]
+    ros2(*REPLAY, *given, "rate:=0.25")
+    with closing(Bag(tmp_path / "again")) as bag:
+        heard = {x.child_frame_id for *_, message in bag.read(["/tf"]) for x in message.transforms}
+    assert theirs <= heard and "uav_detect/target_9" not in heard
+
+
+def test_a_replay_with_a_world_frame_gives_the_offline_error(cli, tmp_path):
+    bag = write_ros2(tmp_path / "bag", [x for x in sample_messages() if x[0] != "/tf"])
+    values = "{airframe: ardrone2, world_frame: vicon/world}"
+    params = write(tmp_path / "lab.yaml", f"/**: {{ros__parameters: {values}}}")
+    live, offline = tmp_path / "live", tmp_path / "offline"
+    ros2(*REPLAY, f"bag:={bag}", f"params:={params}", "rate:=0.1", f"report_dir:={live}")
+    cli("evaluate", bag, "--params", params, "--no-report", "--out", offline)
+    assert metrics(live)["rms"] == pytest.approx(metrics(offline)["rms"], abs=1e-6)
 
 
 @pytest.mark.parametrize(

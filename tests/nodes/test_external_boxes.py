@@ -37,7 +37,7 @@ def test_scores_in_per_cent_are_read_so(graph, station):
         message.detections += detections(header(index), RIGHT, score=0.9).detections
         (target,) = graph.exchange(boxes, message, targets).targets
         assert target.observation.score == pytest.approx(0.9) and target.position.x < 0
-    graph.until(lambda: graph.status("geometry").get("scores") == "per cent")
+    graph.until(lambda: "per cent" in graph.status("geometry").get("doubt: scores", ""))
 
 
 @pytest.mark.parametrize("score", [-2.5, 255.0])
@@ -48,6 +48,11 @@ def test_a_score_on_no_known_scale_is_named_and_the_track_goes_on(graph, station
     graph.until(lambda: f"the score {score:g}" in graph.status("geometry")["message"])
     assert graph.exchange(boxes, detections(header(2), LEFT), targets).main_id == 1
     assert [x.header for x in targets] == [header(0), header(2)]
+
+
+def test_a_camera_info_of_another_frame_is_doubted(graph, station):
+    graph.exchange(station[1], detections(header(0, "bottom_camera"), LEFT), station[2])
+    graph.until(lambda: "bottom_camera" in graph.status("geometry").get("doubt: camera_info", ""))
 
 
 def test_an_observations_score_is_checked_too(graph, station):

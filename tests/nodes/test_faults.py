@@ -46,6 +46,11 @@ class Station:
         self.camera.publish(picture(index, pixels))
         return self.graph.until(lambda: [x for x in self.targets if x.header == header(index)])[0]
 
+    def jump(self, index, pixels):
+        """A stamp that jumps is believed only once the next agrees with it."""
+        self.camera.publish(picture(index, pixels))
+        return self.show(index + 1, pixels)
+
     def show_until_found(self, first, pixels=None):
         """Frames from `first` on, since some are lost while a newcomer is discovered."""
         frames, before = iter(range(first, first + 10**4)), len(self.targets)
@@ -69,8 +74,8 @@ def test_a_camera_that_dies_leaves_silence_and_its_old_target_does_not_return_wi
 
     station.camera, sent = graph.speak(Image, "image"), len(links)
     graph.connected("detector")
-    assert not station.show(300, sample_frames()[0] * 0).targets and len(links) == sent
-    assert station.show_until_found(301).measured
+    assert not station.jump(300, sample_frames()[0] * 0).targets and len(links) == sent
+    assert station.show_until_found(302).measured
 
 
 @pytest.mark.parametrize("kind", [Detector, Geometry])
@@ -103,9 +108,9 @@ def test_a_loop_starts_the_tracks_and_the_statistics_afresh(graph):
     graph.connected("geometry")
     graph.until(lambda: graph.probe.count_subscribers("targets") == 2)
     assert station.show_until_found(100).measured
-    assert not station.show(0, sample_frames()[0] * 0).targets
-    graph.until(lambda: statistics and statistics[-1].header == header(0))
-    assert statistics[-1].frames == 1
+    assert not station.jump(0, sample_frames()[0] * 0).targets
+    graph.until(lambda: statistics and statistics[-1].header == header(1))
+    assert statistics[-1].frames == 2
 
 
 def test_a_flood_of_frames_is_thinned_to_the_newest_and_each_is_answered_once(graph, monkeypatch):

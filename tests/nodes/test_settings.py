@@ -44,6 +44,19 @@ def test_a_refused_airframe_drops_nothing(graph, tmp_path):
     assert list(node.get_parameter("airframe_size").value) == [0.6, 0.6, 0.2]
 
 
+@pytest.mark.parametrize(
+    ("overrides", "simulated", "state"),
+    [({}, True, "unconfigured"), ({"use_sim_time": False, "autostart": True}, False, "active")],
+)
+def test_a_parameter_file_sets_the_clock_and_autostart(
+    graph, tmp_path, overrides, simulated, state
+):
+    values = "{airframe: tello, use_sim_time: true, autostart: false}"
+    file = write(tmp_path / "params.yaml", f"/**:\n  ros__parameters: {values}\n")
+    node = graph.start(Geometry, params=str(file), **overrides)
+    assert (node.get_clock().ros_time_is_active, graph.state("geometry")) == (simulated, state)
+
+
 def test_a_live_change_that_the_node_refuses_is_not_kept(graph, monkeypatch):
     def refuse(node, settings):
         raise InputError("no such class")

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from geometry_msgs.msg import PoseStamped, TransformStamped
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, TransformStamped
+from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from tf2_msgs.msg import TFMessage
 from uav_detect_interfaces.msg import TargetArray
@@ -72,6 +73,23 @@ def test_a_driver_that_dies_leaves_a_gap_and_another_may_take_its_topics(graph):
     _, publish = driver(graph, TransformStamped, qos_profile_sensor_data)
     found = answer(graph, stamps, truths, lambda head: publish(head, 1.0), 20_001)
     assert found == pytest.approx((-0.5, 0, 4))
+
+
+@pytest.mark.parametrize("kind", [Odometry, PoseWithCovarianceStamped])
+@pytest.mark.parametrize("topic", ["/vicon/{}/odom", "/{}/odom"])
+def test_poses_with_a_covariance_are_a_source_and_our_odometry_is_not(graph, kind, topic):
+    ours = graph.speak(Odometry, "target/odometry", listeners=0)
+    stamps, truths = started(graph, camera_mount=list(map(float, MOUNT)))
+    outlets = {name: graph.speak(kind, topic.format(name)) for name in PLACES}
+
+    def publish(head):
+        for name, place in PLACES.items():
+            message = kind(header=head)
+            ros_messages.set_pose(message.pose.pose, (*place, *UNTURNED))
+            outlets[name].publish(message)
+
+    assert answer(graph, stamps, truths, publish) == pytest.approx(SEEN)
+    assert not ours.get_subscription_count()
 
 
 def test_after_a_loop_the_last_laps_poses_are_not_the_truth(graph):

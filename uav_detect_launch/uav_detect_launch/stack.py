@@ -23,6 +23,7 @@ _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml
 """Where Fast DDS 2 (Jazzy), and Fast DDS 3 (from Kilted on), look for a profile."""
 _DRAIN_S = 1.5
 """Time for the last frames to pass through the nodes."""
+_TRANSPORTS = ("compressed", "ffmpeg", "foxglove", "h264", "h265")
 _OUTPUTS = (
     "observations",
     "detections",
@@ -110,7 +111,8 @@ def _simulated(context: LaunchContext, given: dict[str, str]) -> bool:
 def _inputs(context: LaunchContext, given: dict[str, str]) -> dict[str, str]:
     """The full names of the topics that the nodes take."""
     image = resolved(context, given["image"])
-    beside = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+    base = re.sub(f"(?<=.)/({'|'.join(_TRANSPORTS)})$", "", image)
+    beside = base.rpartition("/")[0] + "/camera_info"
     boxes = given["external_detections"] or posixpath.join(
         namespace(context, given), "external_detections"
     )
@@ -182,7 +184,7 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     inputs, prefix = _inputs(context, given), namespace(context, given).rstrip("/")
     topics = [
         *inputs.values(),
-        f"{inputs['image']}/compressed",
+        *(f"{inputs['image']}/{x}" for x in _TRANSPORTS),
         "/tf",
         "/tf_static",
         *(f"{prefix}/{x}" for x in _OUTPUTS),

@@ -173,7 +173,12 @@ class Settings(BaseModel):
         tags="ros",
     )
 
-    camera: str = _setting("", "Calibration file. Empty: use camera_info.", _LOCATING, tags="path")
+    camera: str = _setting(
+        "",
+        "Calibration file. FILE:cam1 takes one camera of a Kalibr chain. Empty: use camera_info.",
+        _LOCATING,
+        tags="path",
+    )
     image_kind: Literal["auto", "raw", "rectified"] = _setting(
         "auto",
         "raw uses K and D; rectified uses P. auto means rectified where the image topic is named "
@@ -321,7 +326,7 @@ class Settings(BaseModel):
     )
     truth_rate: float = _setting(
         0.0,
-        "Frames a second of a Vicon export given with --truth. 0: the rate in the file.",
+        "Frames a second of a Vicon or Qualisys export given with --truth. 0: the file's rate.",
         _TRUTH,
         ge=0.0,
         le=10000.0,
@@ -361,7 +366,7 @@ class Settings(BaseModel):
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """With these values, checked."""
-        for name in changes.keys() - Settings.model_fields.keys():
+        for name in sorted(changes.keys() - Settings.model_fields.keys(), key=str):
             near = difflib.get_close_matches(str(name).lower(), Settings.model_fields, 1, 0.4)
             advice = f"did you mean {near[0]!r}?" if near else "docs/settings.md lists them"
             raise InputError(f"there is no setting {name!r}; {advice}")

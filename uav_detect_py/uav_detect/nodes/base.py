@@ -13,12 +13,13 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from uav_detect.errors import InputError
 from uav_detect.io.wire import reader
 from uav_detect.mocap.names import DEFAULT_NAMESPACE
-from uav_detect.nodes.health import Health
+from uav_detect.nodes.health import DOUBT, Health
 from uav_detect.nodes.inlet import Inlet
 from uav_detect.nodes.parameters import Parameters
 from uav_detect.settings import Settings
@@ -45,6 +46,8 @@ class Stage(LifecycleNode):
         self._reported: tuple[float, object] = (0.0, None)
         self._logged, self._busy_at = "", 0.0
         self._given = Parameters(self, self.ROLE, self.settings_changed)
+        if self._given.switches.get("use_sim_time"):
+            self.set_parameters([Parameter("use_sim_time", value=True)])
         self._autostart = self._switch("autostart", True, "Configure and activate at the start.")
         self._required = self._switch(
             "required", False, "End the process, with exit code 1, if autostart fails."
@@ -61,7 +64,9 @@ class Stage(LifecycleNode):
 
     def _switch(self, name: str, default: bool, description: str) -> bool:
         about = ParameterDescriptor(description=description, read_only=True)
-        return bool(self.declare_parameter(name, default, about).value)
+        return bool(
+            self.declare_parameter(name, self._given.switches.get(name, default), about).value
+        )
 
     def configure(self) -> None:
         raise NotImplementedError
@@ -145,6 +150,12 @@ class Stage(LifecycleNode):
         if self.health.complain(text):
             self.get_logger().warning(text)
 
+    def doubt(self, subject: str, text: str) -> None:
+        """A reason to doubt the figures. It is logged once, and goes into the live report."""
+        if DOUBT + subject not in self.health.facts:
+            self.health.facts[DOUBT + subject] = text
+            self.get_logger().warning(text)
+
     def now_ns(self) -> int:
         return int(self.get_clock().now().nanoseconds)
 
@@ -152,11 +163,8 @@ class Stage(LifecycleNode):
         self.health.count((self.now_ns() - stamp_ns) / 1e9)
 
     def stamp_or_now(self, stamp_ns: int, topic: str) -> int:
-        if not stamp_ns and topic not in self.health.facts:
-            self.health.facts[topic] = "zero stamps"
-            self.get_logger().warning(
-                f"{topic} has no stamps, or zero stamps; using the times of receipt"
-            )
+        if not stamp_ns:
+            self.doubt(topic, f"{topic} has no stamps, or zero stamps; using the times of receipt")
         return stamp_ns or self.now_ns()
 
     def _attempt(

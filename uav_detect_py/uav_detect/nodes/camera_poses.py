@@ -7,6 +7,7 @@ from uav_detect.mocap.reading import Reading
 from uav_detect.mocap.rig import LIVE_HORIZON_S, Rig
 from uav_detect.nodes import tf
 from uav_detect.nodes.base import Stage
+from uav_detect.nodes.health import DOUBT
 from uav_detect.nodes.pose_topics import PoseTopics
 from uav_detect.records import Array
 
@@ -24,7 +25,7 @@ class CameraPoses:
         self._rig = Rig(node.settings, LIVE_HORIZON_S)
         self._patience_s = _TRAIL_S + max(node.settings.time_offset, 0)
         self._missing_since: float | None = None
-        self._problem = ""
+        self._missing, self._problem = 0, ""
         tf.listen(node, self._rig)
         self.topics = PoseTopics(node, self._rig, self._take)
 
@@ -55,6 +56,11 @@ class CameraPoses:
             self._missing_since = None
             return
         self._missing_since = self._missing_since or time.monotonic()
+        self._missing += 1
+        self._node.health.facts[f"{DOUBT}poses"] = (
+            f"the camera had no pose in {self._world} for {self._missing} frames, which were "
+            "filtered in its own frame"
+        )
         self._node.complain(
             f"nothing links {frame} to {self._world} at the image's stamp{self._problem}; "
             "filtering in the camera's frame"

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo
 from std_srvs.srv import Trigger
@@ -18,6 +19,7 @@ from uav_detect.geometry.camera import Camera
 from uav_detect.io import messages, ros_messages
 from uav_detect.io.results import refuse_overwrite, results
 from uav_detect.nodes.base import LATCHED, Stage
+from uav_detect.nodes.live_notes import LiveNotes
 from uav_detect.nodes.process import run
 from uav_detect.records import Array
 from uav_detect.timeline import Step, Timeline
@@ -52,7 +54,7 @@ class Evaluator(Stage):
         self._errors = Errors(keep_frames=bool(self.settings.report_dir))
         self._last_lap: Errors | None = None
         self._camera: Camera | None = None
-        self._timeline = Timeline()
+        self._timeline, self._notes = Timeline(), LiveNotes(self)
         self.configured.callback(self._finish)
 
     def activate(self) -> None:
@@ -65,6 +67,8 @@ class Evaluator(Stage):
             self.subscribe(PoseStamped, "ground_truth", self._take_truth),
             self.subscribe(CameraInfo, "camera_model", self._take_camera, LATCHED),
         ]
+        if self.settings.report_dir:
+            self.subscribe(DiagnosticArray, "/diagnostics", self._notes.take)
         self.serve(Trigger, "error/reset", self._reset)
 
     def connected(self) -> bool:
@@ -86,7 +90,8 @@ class Evaluator(Stage):
         return response
 
     def _take_camera(self, message: CameraInfo) -> None:
-        self._camera = messages.calibration(message).camera(rectified=not any(message.d))
+        lens = messages.calibration(message)
+        self._camera = lens.camera(rectified=not any(message.d), checked=False)
 
     def _take_targets(self, message: TargetArray) -> None:
         stamp_ns = messages.stamp_ns(message.header)
@@ -146,11 +151,16 @@ class Evaluator(Stage):
             from uav_detect.evaluate.report import write_report
             from uav_detect.evaluate.scoring import Score
 
-            out = Path(self.settings.report_dir)
+            out, notes = Path(self.settings.report_dir), list(self._notes)
+            if self._last_lap:
+                notes.append("time went back, so the figures are of one lap only")
+            for note in notes:
+                self.get_logger().warning(note)
             try:
                 with results(out, RESULTS, False) as folder:
                     score = Score(errors.metrics(), errors.flight())
-                    write_report(folder, score, {"recording": f"live, in {self.get_namespace()}"})
+                    about = {"recording": f"live, in {self.get_namespace()}"}
+                    write_report(folder, score, about, notes=notes)
                 self.get_logger().info(f"Wrote {out / 'report.html'}")
             except (InputError, OSError) as error:
                 self.get_logger().error(f"cannot write the report: {error}")

@@ -30,6 +30,7 @@ from uav_detect.nodes.process import run
 from uav_detect.pipeline import FOREIGN, Ranger
 from uav_detect.records import Array, Observation, Target
 from uav_detect.settings import Settings
+from uav_detect.timeline import StrayGate
 
 _HELD = 10
 """Frames kept while camera_info is on its way."""
@@ -57,7 +58,9 @@ class Geometry(Stage):
         self._earlier: Calibration | None = None
         """Of the last resolution, whose frames may still be with the detector."""
         if settings.camera:
-            self._calibration = read_calibration(Path(settings.camera))
+            self._calibration = read_calibration(
+                Path(settings.camera), self.resolve_topic_name("image")
+            )
             self._calibration.camera(messages.is_rectified(settings, ""))
         self._frames = output_frames(settings, self.get_namespace())
         self._lens: tuple[object, Camera] | None = None
@@ -76,7 +79,7 @@ class Geometry(Stage):
         self._trail = markers.Trail("trail", markers.ESTIMATE)
 
     def activate(self) -> None:
-        self._held: deque[_Arrival] = deque()
+        self._held, self._gate = deque[_Arrival](), StrayGate[_Arrival]()
         self._own = self.subscribe(ObservationArray, "observations", self._take_observations)
         topic = self.resolve_topic_name("external_detections")
         self._foreign = self.inlet([topic], [Detection2DArray], self._take_detections)
@@ -87,6 +90,7 @@ class Geometry(Stage):
             )
         self._poses = CameraPoses(self) if self.settings.world_frame else None
         if self._poses:
+            self.health.facts["world_frame"] = self.settings.world_frame
             self.poll()
             self.every(0.01, partial(self.guarded, self._work))
         self.serve(SelectTarget, "target/select", self._select)
@@ -138,7 +142,7 @@ class Geometry(Stage):
             (message.image_width, message.image_height),
         )
         self._follow_source(external=False)
-        self._work(
+        self._admit(
             _Arrival(
                 stamp_ns, message.header.frame_id, seen, message.detector, size, message.image_topic
             )
@@ -147,29 +151,33 @@ class Geometry(Stage):
     def _take_detections(self, message: Detection2DArray) -> None:
         seen = list(messages.foreign_observations(message, self.settings.classes))
         scale = ros_messages.score_scale(message)
-        if scale != 1 and "scores" not in self.health.facts:
-            self.health.facts["scores"] = "per cent"
-            self.get_logger().warning(
-                f"{self._foreign.topic} has scores over 1, which are read as per cent"
-            )
+        if scale != 1:
+            self.doubt("scores", f"{self._foreign.topic} has scores over 1, read as per cent")
         seen = [replace(x, score=min(x.score / scale, 1.0)) for x in seen]
         stamp_ns = self.stamp_or_now(messages.stamp_ns(message.header), self._foreign.topic)
         self._follow_source(external=True)
-        self._work(_Arrival(stamp_ns, message.header.frame_id, seen))
+        self._admit(_Arrival(stamp_ns, message.header.frame_id, seen))
 
     def _follow_source(self, external: bool) -> None:
         """Each detector numbers its own tracks, so one's must not continue the other's."""
         if self._external not in (None, external):
             topic = self._foreign.topic if external else self._own.topic_name
-            self.get_logger().warning(f"boxes now come from {topic}, so tracks start afresh")
+            self.doubt(topic, f"the boxes began to come from {topic}, so tracks started afresh")
             self._ranger = Ranger(self._ranger.airframe, self.settings)
             self._held.clear()
         self._external = external
 
-    def _work(self, new: _Arrival | None = None) -> None:
-        if new:
-            self._held.append(new)
-        if len(self._held) > _HELD and not self._calibration:
+    def _admit(self, arrival: _Arrival) -> None:
+        """The vicon and evaluator nodes take their stamps from here, so this guards them too."""
+        strays = self._gate.dropped
+        self._held += self._gate.admit(arrival.stamp_ns, arrival)
+        if self._gate.dropped > strays:
+            self.health.dropped += 1
+            self.complain("dropped a frame's boxes, whose stamp was out of line")
+        self._work()
+
+    def _work(self) -> None:
+        while len(self._held) > _HELD and not self._calibration:
             self._held.popleft()
             self.health.dropped += 1
         while self._held and self._calibration:
@@ -203,7 +211,15 @@ class Geometry(Stage):
             )
             self.get_logger().info(f"positions are in the camera's frame, {header.frame_id}")
             if unused := self._ranger.unused_correction(arrival.detector):
-                self.get_logger().warning(unused)
+                self.doubt("correction", unused)
+            if doubt := calibration.doubt():
+                self.doubt("lens", doubt)
+            if self._info and self._info_frame.strip("/") not in ("", header.frame_id.strip("/")):
+                self.doubt(
+                    "camera_info",
+                    f"{self._info.topic} is for the frame {self._info_frame}, but the images are "
+                    f"in {header.frame_id}; if it is another camera's, the positions are wrong",
+                )
         return self._lens[1]
 
     def _locate(

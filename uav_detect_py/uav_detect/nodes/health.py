@@ -6,6 +6,8 @@ from collections import deque
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+DOUBT = "doubt: "
+"""Begins the key of each value that belongs in a report's notes."""
 _RECENT_S = 2.0
 
 

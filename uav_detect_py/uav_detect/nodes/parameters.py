@@ -15,7 +15,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from uav_detect.errors import InputError
-from uav_detect.io.parameter_files import read_parameters
+from uav_detect.io.parameter_files import read_parameters, read_switches
 from uav_detect.settings import Settings, choices, limits, names_for, tagged
 
 
@@ -67,11 +67,18 @@ class Parameters:
         file = node.declare_parameter(
             "params", "", ParameterDescriptor(description=about, read_only=True)
         ).value
+        self.switches: dict[str, bool] = {}
+        """What the file says of `use_sim_time` and `autostart`, unless that is overridden."""
         try:
             if file:
                 self._settings = self._settings.updated(
                     read_parameters(Path(file), node.get_namespace())
                 )
+                for name, value in read_switches(Path(file), node.get_namespace(), role).items():
+                    if not isinstance(value, bool):
+                        raise InputError(f"{file}: {name} must be true or false, not {value!r}")
+                    if name not in node._parameter_overrides:
+                        self.switches[name] = value
         except (InputError, OSError) as error:
             self._faults["params"] = str(error)
         overrides = {name: _plain(x.value) for name, x in node._parameter_overrides.items()}

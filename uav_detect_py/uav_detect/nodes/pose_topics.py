@@ -9,6 +9,7 @@ from uav_detect.mocap.reading import Reading
 from uav_detect.mocap.rig import Rig
 from uav_detect.nodes.base import Stage
 from uav_detect.nodes.inlet import Inlet
+from uav_detect.timeline import StrayGate
 
 
 def _installed(kind: str) -> type | None:
@@ -64,7 +65,7 @@ class PoseTopics:
                 if pose_messages.is_one_body(kind):
                     self._rig.expect(topic)
                 self._inlets[topic] = node.inlet(
-                    [topic], [message_class], partial(self._convert, topic, kind)
+                    [topic], [message_class], partial(self._convert, topic, kind, StrayGate())
                 )
                 self._types[topic] = kind
             else:
@@ -73,6 +74,10 @@ class PoseTopics:
                     "and start again"
                 )
 
-    def _convert(self, topic: str, kind: str, message: Any) -> None:
+    def _convert(self, topic: str, kind: str, gate: StrayGate[list[Reading]], message: Any) -> None:
         stamp_ns = self._node.stamp_or_now(pose_messages.own_stamp_ns(message), topic)
-        self._take(pose_messages.readings(topic, kind, message, stamp_ns))
+        strays, readings = gate.dropped, pose_messages.readings(topic, kind, message, stamp_ns)
+        for admitted in gate.admit(stamp_ns, readings):
+            self._take(admitted)
+        if gate.dropped > strays:
+            self._node.complain(f"dropped a pose on {topic}, whose stamp was out of line")
