@@ -1,5 +1,7 @@
 """From one flight to a parameter file: first the rig, then the detector."""
 
+import logging
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -23,11 +25,13 @@ from uav_detect.pipeline import correction_key
 from uav_detect.records import Array
 from uav_detect.settings import Settings
 
+_log = logging.getLogger("uav_detect")
 _OFFSETS_S = np.arange(-0.6, 0.601, 0.02)
 _ANY_AIRFRAME = Airframe(0.4, 0.4, 0.15)
 """A start for when the size is to be fitted. Ranges are then wrong by one fitted factor."""
 _FEWEST_FOR_NOISE = 60
 _MOST_FOR_NOISE = 4000
+_SHORTEST_S, _FAR, _FAR_DEG = 5.0, 0.3, 10.0
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,18 @@ def _rounded(values: Iterable[float]) -> list[float]:
     return [round(float(x), 6) for x in values]
 
 
+def _compare(known: Array, fitted: Array) -> None:
+    change = poses.inverse(known) @ fitted
+    shift = float(np.linalg.norm(change[:3, 3]))
+    turn_deg = math.degrees(2 * math.acos(min(abs(poses.quaternion(change)[3]), 1)))
+    if shift > _FAR or turn_deg > _FAR_DEG:
+        _log.warning(
+            "the fitted camera is %.0f cm and %.0f degrees from where it was said to be; unless "
+            "that was wrong, fly across the whole view and calibrate again",
+            *(100 * shift, turn_deg),
+        )
+
+
 def _fit_rig(
     flight: Flight, truth: Truth, airframe: Airframe, settings: Settings
 ) -> tuple[Physical, list[Value], dict[str, Any]]:
@@ -86,6 +102,8 @@ def _fit_rig(
     rig, values = fit_physical(
         flight, start, default, mount is not None, truth.has_rotation, airframe, world_up
     )
+    if mount is not None:
+        _compare(mount, rig.mount)
     found: dict[str, Any] = {"target_body": truth.rig.target(flight.camera_frame)}
     if tracker:
         found["tracker_body"] = tracker
@@ -111,6 +129,10 @@ def calibrate(
     seen = matched(flight, rig)
     positions = rig.truth(flight, seen.times)[0]
     notes = [f"{len(seen)} boxes on the target, in {flight.frames} frames."]
+    if (span_s := float(np.ptp(seen.times))) < _SHORTEST_S:
+        _log.warning(
+            "the boxes span only %.1f s, so the fit may be far worse than its sigmas say", span_s
+        )
 
     up = found.get("camera_up", settings.camera_up)
     if not sized:

@@ -1,8 +1,10 @@
 """What a recording holds, and what it lacks."""
 
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from uav_detect import offline
@@ -10,10 +12,13 @@ from uav_detect.errors import InputError
 from uav_detect.evaluate.truth import Truth, load_truth
 from uav_detect.frame import size_of
 from uav_detect.io.bags import Bag
+from uav_detect.io.box_files import read_boxes
 from uav_detect.io.sources import Shot, Source, bag_source
 from uav_detect.io.storage.layout import METADATA
 from uav_detect.mocap.rig import Rig
 from uav_detect.settings import Settings
+
+type Size = tuple[int, int]
 
 
 @contextmanager
@@ -34,8 +39,11 @@ def _list_bodies(rig: Rig) -> None:
 
 def _check_cover(truth: Truth, shots: Iterable[Shot], lenses: offline.Lenses | None) -> None:
     frames = valid = in_view = 0
+    world = truth.rig.settings.world_frame
     for shot in shots:
         frames += 1
+        if world:
+            truth.rig.frame_from_camera(world, shot.camera_frame, shot.stamp_ns)
         if (pose := truth.at(shot)) is not None:
             valid += 1
             in_view += bool(lenses and lenses.camera(shot.size).sees(pose[:3, 3]))
@@ -51,20 +59,43 @@ def _check_cover(truth: Truth, shots: Iterable[Shot], lenses: offline.Lenses | N
         )
 
 
-def check_source(source: Source, settings: Settings) -> None:
-    shot, image = next(offline.decoded(source.shots))
-    (width, height), lenses = size_of(image), None
-    print(
-        f"images: {source.count or 'a stream'} of {width}x{height} at about {source.fps:g} a "
-        f"second {source.topic}"
-    )
+def _check_lens(source: Source, settings: Settings, size: Size | None) -> offline.Lenses | None:
     with _finding("calibration"):
-        found = offline.Lenses(source, settings)
-        camera, lenses = found.camera((width, height)), found
+        lenses = offline.Lenses(source, settings)
+        camera = lenses.camera(size)
         print(
             f"calibration: focal length {camera.fx:.0f} px, "
             f"{camera.model if camera.distortion else 'no distortion'}"
         )
+        return lenses
+    return None
+
+
+def _check_boxes(file: Path, size: Size, settings: Settings) -> None:
+    with _finding("boxes"):
+        boxes = read_boxes(file, settings.classes)
+        shots = (Shot(number, 0, "", None, size=size) for number in boxes)
+        count = sum(len(x.observations) for x in offline.given(shots, boxes))
+        print(f"boxes: {count}, in {len(boxes)} frames")
+
+
+def check_files(boxes: Path | None, settings: Settings) -> None:
+    """A calibration with no recording, and the boxes that go with it."""
+    if (lenses := _check_lens(Source(iter(()), 0, 0.0), settings, None)) and boxes:
+        _check_boxes(boxes, lenses.required().image_size, settings)
+
+
+def check_source(source: Source, boxes: Path | None, settings: Settings) -> None:
+    shots = offline.trimmed(source.shots, 0, None)
+    shot, image = next(offline.decoded(shots))
+    size = size_of(image)
+    print(
+        f"images: {source.count or 'a stream'} of {size[0]}x{size[1]} at about {source.fps:g} a "
+        f"second {source.topic}"
+    )
+    lenses = _check_lens(source, settings, size)
+    if boxes:
+        _check_boxes(boxes, size, settings)
     with _finding("truth"):
         truth, frame = load_truth(source, None, settings), shot.camera_frame
         _list_bodies(truth.rig)
@@ -73,15 +104,17 @@ def check_source(source: Source, settings: Settings) -> None:
             f"the target is {truth.rig.target(frame)}; the camera ({frame}) is on "
             f"{truth.rig.tracker(frame) or 'no body'}"
         )
-        _check_cover(truth, itertools.chain([shot], source.shots), lenses)
+        _check_cover(truth, itertools.chain([shot], shots), lenses)
+    if source.bag:
+        deque(shots, 0)  # Stray stamps are named once the frames run out.
 
 
-def check_bag(bag: Bag, topic: str, settings: Settings) -> None:
+def check_bag(bag: Bag, topic: str, boxes: Path | None, settings: Settings) -> None:
     print(f"a ROS {1 if bag.is_ros1 else 2} bag of {bag.duration_s:.1f} s")
     for name, kind in sorted(bag.types.items()):
         print(f"  {bag.count(name):8d}  {name}  {kind}")
     with _finding("images"):
-        check_source(bag_source(bag, topic), settings)
+        check_source(bag_source(bag, topic), boxes, settings)
         return
     with _finding("truth"):
         _list_bodies(load_truth(Source(iter(()), 0, 0.0, bag), None, settings).rig)

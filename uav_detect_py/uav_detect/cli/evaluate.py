@@ -26,6 +26,9 @@ from uav_detect.io.truth_files import Clock
 from uav_detect.learn.frame_labels import holds_boxes_alone, read_labels
 from uav_detect.settings import Settings
 
+_FIT_S = 0.01
+"""How well a fit to the motion finds an export's start."""
+
 
 def _weights(text: str) -> Weights:
     try:
@@ -47,6 +50,8 @@ def _started(
         from uav_detect.calibrate.procedure import export_start
 
         start_s = export_start(kept, recording.lenses, truth, recording.settings)
+        # So close to its first row, the export was started together with the camera.
+        start_s = start_s if abs(start_s) > _FIT_S else 0.0
         notes.append(
             "The export has no clock. By a fit to this flight's motion, the first frame "
             f"is {start_s:.3f} s into it."
@@ -64,7 +69,10 @@ def evaluate(
     truth: options.TruthFile = None,
     truth_start: Annotated[
         float | None,
-        typer.Option(help="Seconds into a Vicon export at the first frame used. Default: fitted."),
+        typer.Option(
+            help="Seconds into a Vicon, Motive or Qualisys export at the first frame used. "
+            "Default: fitted."
+        ),
     ] = None,
     labels: Annotated[
         Path | None,

@@ -74,7 +74,6 @@ def box_metrics(table: Array, ranked: Array) -> dict[str, Any]:
         "paper_recall": _share(hits, hits + misses),
         "paper_f_score": _share(2 * hits, hits + boxes + misses),
         "labels": labels,
-        "found": _share(hits, labels),
         "ap50": float(precision_curve(ranked, labels).mean()) if labels else None,
         "id_switches": switches,
     }

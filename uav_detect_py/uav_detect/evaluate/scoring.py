@@ -22,6 +22,8 @@ from uav_detect.records import Array, Box, Observation, Target
 from uav_detect.settings import Settings
 
 _log = logging.getLogger("uav_detect")
+_APART = 0.15
+"""A body closer to the target than this is the same drone, under another name."""
 type Labels = Callable[[Result], Mapping[int, Box] | None]
 """A frame's true boxes by id, or None where they are not known."""
 
@@ -87,7 +89,10 @@ class _Choice:
         """Also gives the boxes of the tracks that follow other bodies."""
         assert result.camera
         body, main = self._truth.rig.target(result.shot.camera_frame), result.main
-        positions = self._truth.others(result.shot) | ({} if position is None else {body: position})
+        positions = self._truth.others(result.shot)
+        if position is not None:
+            apart = {x: y for x, y in positions.items() if np.linalg.norm(y - position) > _APART}
+            positions = apart | {body: position}
         follower = self._followers.update(result.targets, positions, result.camera).get(body)
         others = [
             x

@@ -75,7 +75,7 @@ def _picture(image: Image, boxes: dict[Colour, Box], place: Array) -> bytes:
         rectangle = [
             round(zoom * x) for x in (box.left + 0.5 - left, box.top + 0.5 - top, *box[2:])
         ]
-        cv2.rectangle(picture, rectangle, colour, 2)
+        cv2.rectangle(picture, rectangle, colour, 4 if colour == _FOUND else 2)
     if placed:
         x, y = (round(zoom * x) for x in place + 0.5 - (left, top))
         cv2.drawMarker(picture, (x, y), _TRUE, cv2.MARKER_CROSS, 14, 2)

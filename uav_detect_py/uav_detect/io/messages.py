@@ -21,11 +21,6 @@ IMAGE_TYPES = (
 )
 CAMERA_INFO, TF = "sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage"
 _TRANSPORT = re.compile(r"(?<=.)/(compressed|ffmpeg|foxglove|h264|h265)$")
-_REALSENSE_MODELS = {
-    # The last two apply the tangential terms after the radial ones, which hardly differs.
-    **{f"{kind}Brown Conrady": "plumb_bob" for kind in ("", "Modified ", "Inverse ")},
-    "Kannala Brandt4": "equidistant",
-}
 
 
 def stamp_ns(header: Any) -> int:
@@ -59,7 +54,7 @@ def calibration(info: Any) -> Calibration:
         info.height,
         k,
         d,
-        _REALSENSE_MODELS.get(info.distortion_model, info.distortion_model),
+        info.distortion_model,
         r,
         p,
         (info.binning_x, info.binning_y),
