@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 import sys
@@ -83,3 +84,12 @@ def datastream_server(tmp_path, monkeypatch):
     with socket.create_server((LOOPBACK, 0)) as server:
         server.setblocking(False)
         yield server
+
+
+@pytest.fixture
+def warned(monkeypatch):
+    """The warnings given so far."""
+    texts = []
+    logger = logging.getLogger("uav_detect")
+    monkeypatch.setattr(logger, "warning", lambda text, *values: texts.append(text % values))
+    return texts

@@ -39,6 +39,7 @@ setup(
         (f"share/{PACKAGE}", ["package.xml"]),
     ],
     install_requires=[
+        "av>=19.2",
         'backports.zstd>=1.0; python_version < "3.14"',
         "jinja2>=3.1",
         "lz4>=4.3.3",
@@ -48,6 +49,7 @@ setup(
         f"onnxruntime-gpu>=1.23; {GPU_PLATFORM}",
         f"onnxruntime>=1.23; {CPU_PLATFORM}",
         "opencv-contrib-python-headless>=4.10",
+        "pillow>=11.3",
         "protobuf>=4.25.1",
         "pydantic>=2.10",
         "pyyaml>=6.0.1",

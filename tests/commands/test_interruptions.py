@@ -49,7 +49,7 @@ def command(*arguments):
 
 @pytest.mark.parametrize(
     ("room", "more", "complaint"),
-    [(2000, [], "cannot write into"), (30_000, ["--video"], "all of tracks.mp4")],
+    [(2000, [], "cannot write into"), (8000, ["--video"], "cannot write into")],
 )
 def test_a_full_disk_gives_one_line(earlier, room, more, complaint):
     done = subprocess.run(
@@ -84,7 +84,7 @@ def test_a_signal_in_mid_run_leaves_nothing_half_written(tmp_path, earlier, numb
     assert process.returncode == 128 + number
 
 
-@pytest.mark.parametrize("failing", range(4))
+@pytest.mark.parametrize("failing", range(5))
 def test_a_fault_while_results_are_moved_in_puts_the_earlier_back(earlier, monkeypatch, failing):
     rename, calls = Path.rename, iter(range(100))
 

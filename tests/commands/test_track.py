@@ -135,7 +135,7 @@ def test_results_are_not_overwritten_unless_asked(cli, tmp_path, video):
     assert [x.read_text() for x in earlier.parent.iterdir()] == ["earlier"]
     write(tmp_path / "out/tracks.mp4", "earlier")
     said = cli("track", video, "--out", tmp_path / "out", "--overwrite")
-    assert rows(earlier) and "tracks.mp4 is left from an earlier run" in said.err
+    assert rows(earlier) and "also holds tracks.mp4" in said.err
 
 
 def test_bad_input_gives_one_line_and_leaves_nothing(cli, tmp_path, video, camera):

@@ -1,4 +1,5 @@
 import struct
+import zlib
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -90,6 +91,8 @@ def test_a_huge_picture_is_refused_by_its_header_alone(suffix, code, monkeypatch
     assert message_size(sent) == (12, 8)
     small = struct.pack(code, *((12, 8) if suffix == ".png" else (8, 12)))
     sent.data = sent.data.replace(small, struct.pack(code, 30000, 30000))
+    if suffix == ".png":
+        sent.data = sent.data[:29] + zlib.crc32(sent.data[12:29]).to_bytes(4) + sent.data[33:]
     monkeypatch.delattr(cv2, "imdecode")
     with pytest.raises(InputError, match="30000x30000"):
         decode(sent)

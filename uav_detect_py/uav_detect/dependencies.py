@@ -4,7 +4,7 @@ import platform
 import sys
 from importlib.util import find_spec
 
-_MODULES = ("cv2", "numpy", "onnx", "onnxruntime", "pydantic", "rosbags", "typer", "yaml")
+_MODULES = ("av", "cv2", "numpy", "onnx", "onnxruntime", "pydantic", "rosbags", "typer", "yaml")
 
 
 def check() -> None:

@@ -4,8 +4,9 @@ import itertools
 import logging
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from uav_detect.frame import Image, ImageFrame, size_of
 from uav_detect.geometry.camera import Calibration, Camera
 from uav_detect.geometry.filter import smooth
 from uav_detect.geometry.locator import Moment
-from uav_detect.io import messages
+from uav_detect.io import frozen, messages
 from uav_detect.io.airframe_files import load_airframe
 from uav_detect.io.calibration_files import read_calibration
 from uav_detect.io.sources import Shot, Source
@@ -23,8 +24,12 @@ from uav_detect.mocap.rig import Rig
 from uav_detect.pipeline import FOREIGN, Finder, Ranger
 from uav_detect.records import Observation, Target
 from uav_detect.settings import Settings
+from uav_detect.timeline import marking_strays
 
 _log = logging.getLogger("uav_detect")
+_STALE = "the stamp is no later than the last one's"
+_MOST_OUTSIDE = 0.05
+"""The share of boxes that may lie wholly outside the picture, as a tracker's predictions do."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,27 @@ class Result:
         return next((target for target in self.targets if target.main), None)
 
 
+def _warn_of_skipped(numbers: Sequence[int], why: str) -> None:
+    """Runs of frames are named by their ends: frames 3, 20 to 24."""
+    runs = [
+        [x for _, x in run]
+        for _, run in itertools.groupby(enumerate(numbers), lambda x: x[1] - x[0])
+    ]
+    named = ", ".join(f"{x[0]}" + f" to {x[-1]}" * (len(x) > 1) for x in runs[:5])
+    if len(numbers) == 1:
+        _log.warning("skipped frame %s: %s", named, why)
+    elif numbers:
+        more = " and more" * (len(runs) > 5)
+        _log.warning("skipped %d frames (%s%s): %s", len(numbers), named, more, why)
+
+
 def trimmed(shots: Iterable[Shot], start_s: float, end_s: float | None) -> Iterator[Shot]:
-    """Times count from the first frame. Frames keep their numbers."""
-    first_ns, kept = None, False
-    for shot in shots:
+    """Times count from the first frame. Frames keep their numbers. Stray stamps are left out."""
+    first_ns, kept, strays = None, False, []
+    for shot, stray in marking_strays(shots, lambda x: x.stamp_ns):
+        if stray and shot.stamped:
+            strays.append(shot.number)
+            continue
         if first_ns is None:
             first_ns = shot.stamp_ns if shot.pixels else 0
         elapsed_s = (shot.stamp_ns - first_ns) / 1e9
@@ -64,26 +86,48 @@ def trimmed(shots: Iterable[Shot], start_s: float, end_s: float | None) -> Itera
             yield shot
     if not kept:
         raise InputError("the recording has no frames between --start and --end")
+    _warn_of_skipped(strays, "the stamp is out of line with those of the frames round it")
 
 
 def decoded(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Image]]:
-    """Skips a frame that cannot be decoded, with a warning, unless that is all of them."""
-    unreported: list[str] = []
-    any_good = False
+    """Skips frames that cannot be decoded, with a warning, unless that is all of them."""
+    skipped, why, any_good = [], "", False
     for shot in shots:
         assert shot.pixels
         try:
             image = shot.pixels()
-            any_good = True
         except InputError as error:
-            image = None
-            unreported.append(f"frame {shot.number}: {error}")
-        while any_good and unreported:
-            _log.warning("skipped %s", unreported.pop(0))
-        if image is not None:
+            skipped.append(shot.number)
+            why = why or str(error)
+        else:
+            any_good = True
             yield shot, image
-    if unreported:
-        raise InputError(f"no frame can be read; {unreported[0]}")
+    if skipped and not any_good:
+        raise InputError(f"no frame can be read; frame {skipped[0]}: {why}")
+    _warn_of_skipped(skipped, why)
+
+
+def unfrozen(frames: Iterable[tuple[Shot, Image]]) -> Iterator[tuple[Shot, Image]]:
+    """Skips the copies of a picture that froze while the scene went on, with a warning."""
+    skipped: list[int] = []
+    frames, before = iter(frames), None
+    upcoming = deque(itertools.islice(frames, 1))
+
+    def peek(index: int) -> Image | None:
+        upcoming.extend(itertools.islice(frames, max(index + 1 - len(upcoming), 0)))
+        return upcoming[index][1] if index < len(upcoming) else None
+
+    while upcoming:
+        (shot, held), copies = upcoming.popleft(), []
+        yield shot, held
+        while (after := peek(0)) is not None and frozen.same(held, after):
+            copies.append(replace(upcoming.popleft()[0], pixels=held.view))
+        if copies and frozen.froze(before, held, after, peek(1)):
+            skipped += [x.number for x in copies]
+        else:
+            yield from ((x, held) for x in copies)
+        before = held
+    _warn_of_skipped(skipped, "the picture froze, and was repeated while the scene went on")
 
 
 def _decoding_ahead(shots: Iterable[Shot]) -> Iterator[Shot]:
@@ -105,24 +149,61 @@ def found_in(
     # Where one thread does all the work, its own clock leaves out whatever else is running.
     alone = settings.threads == 1 and not finder.model.provider.startswith(("CUDA", "Tensorrt"))
     clock = time.thread_time if alone else time.perf_counter
-    for index, (shot, image) in enumerate(decoded(_decoding_ahead(shots))):
+    stale = []
+    for index, (shot, image) in enumerate(unfrozen(decoded(_decoding_ahead(shots)))):
         if not index:
             _log.info("%s", finder.model.describe())
         frame, began = ImageFrame.of(image, shot.stamp_ns), clock()
         if (seen := finder.update(frame)) is None:
-            _log.warning("skipped frame %d: its stamp is no later than the last one's", shot.number)
+            stale.append(shot.number)
         else:
             spent = (clock() - began, finder.restarted)
             yield Result(shot, size_of(image), seen, finder.name, image, spent=spent)
+    _warn_of_skipped(stale, _STALE)
 
 
-def given(shots: Iterable[Shot], boxes: dict[int, list[Observation]]) -> Iterator[Result]:
+def given(shots: Iterable[Shot], boxes: Mapping[int, list[Observation]]) -> Iterator[Result]:
     """Someone else's boxes in place of the first half. At most one frame is decoded."""
-    shots = iter(shots)
-    first = next(shots)
-    size = size_of(first.pixels()) if first.pixels and not first.size else first.size
-    for shot in itertools.chain([first], shots):
-        yield Result(shot, shot.size or size, boxes.get(shot.number, []))
+    size, fit = None, _BoxFit()
+    for shot in shots:
+        if (size := shot.size or size) is None and shot.pixels:
+            with suppress(InputError):
+                size = size_of(shot.pixels())
+        result = Result(shot, size, boxes.get(shot.number, []))
+        if size:
+            fit.add(result, size)
+        yield result
+    fit.finish("the picture's")
+
+
+class _BoxFit:
+    """Whether someone else's boxes are in the picture's own pixels."""
+
+    def __init__(self) -> None:
+        self._count = self._astray = self._outside = 0
+        self._first = ""
+
+    def add(self, result: Result, size: tuple[int, int]) -> None:
+        for box in (x.box for x in result.observations):
+            self._count += 1
+            inside = box.clipped(*size).area
+            if inside < 0.25 * box.area:
+                self._astray, self._outside = self._astray + 1, self._outside + (not inside)
+                self._first = self._first or (
+                    f"{size[0]}x{size[1]}, the first at ({box.left:.0f}, {box.top:.0f}) in frame "
+                    f"{result.shot.number}"
+                )
+
+    def finish(self, whose: str) -> None:
+        text = (
+            f"{self._astray} of {self._count} boxes lie mostly or wholly outside {whose} "
+            f"{self._first}; boxes must be in the pixels of the calibrated picture, not in a "
+            "network's or another resolution's"
+        )
+        if self._outside > _MOST_OUTSIDE * self._count:
+            raise InputError(text)
+        if self._astray:
+            _log.warning("%s", text)
 
 
 class Lenses:
@@ -133,7 +214,7 @@ class Lenses:
         self._rectified = messages.is_rectified(settings, source.topic)
         self.calibration: Calibration | None = None
         if settings.camera:
-            self.calibration = read_calibration(Path(settings.camera))
+            self.calibration = read_calibration(Path(settings.camera), source.topic)
         elif source.bag:
             self.calibration = source.bag.calibration(source.topic)
         self._cameras: dict[tuple[int, int] | None, Camera] = {}
@@ -157,18 +238,6 @@ class Lenses:
         return self._cameras[size]
 
 
-def _check_inside(result: Result, camera: Camera) -> None:
-    for observation in result.observations:
-        box = observation.box
-        if box.left > camera.width + box.size or box.top > camera.height + box.size:
-            raise InputError(
-                f"frame {result.shot.number} has a box at ({box.left:.0f}, {box.top:.0f}), "
-                "outside the "
-                f"calibration's {camera.width}x{camera.height}; pass the calibration for this "
-                "resolution"
-            )
-
-
 def located(
     results: Iterable[Result], lenses: Lenses, settings: Settings, rig: Rig | None
 ) -> Iterator[Result]:
@@ -178,18 +247,23 @@ def located(
     if settings.world_frame and rig is None:
         raise InputError("world_frame needs the camera's poses, which only a bag holds")
     posed = warned = False
+    stale, fit = [], _BoxFit()
     for result in results:
         shot, camera, pose = result.shot, lenses.camera(result.size), None
         if result.size is None:
-            _check_inside(result, camera)
+            fit.add(result, (camera.width, camera.height))
         if not warned and (warned := bool(unused := ranger.unused_correction(result.detector))):
             _log.warning("%s", unused)
         if settings.world_frame and rig:
             pose = rig.frame_from_camera(settings.world_frame, shot.camera_frame, shot.stamp_ns)
             posed |= pose is not None
         targets = ranger.update(result.observations, shot.stamp_ns, camera, result.detector, pose)
-        if targets is not None:
+        if targets is None:
+            stale.append(shot.number)
+        else:
             yield replace(result, camera=camera, targets=targets, moments=ranger.moments)
+    _warn_of_skipped(stale, _STALE)
+    fit.finish("the calibration's")
     if settings.world_frame and not posed:
         raise InputError(
             f"nothing in the bag links the camera to world_frame {settings.world_frame!r}"

@@ -1,5 +1,6 @@
 """The whole algorithm: find, associate, locate, filter. Nodes and commands are shells over it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from uav_detect.track.tracks import Tracks
 
 FOREIGN = "boxes"
 """The name of any detector that is not run here."""
+_NAME = re.compile(r".*@(?=[0-9a-f]{12})")
 
 
 def correction_key(detector: str, settings: Settings) -> str:
@@ -83,9 +85,9 @@ class Ranger:
         self._main.select(key)
 
     def correction(self, detector: str) -> Correction | None:
-        fitted = self.settings.correction and self.settings.correction_model == correction_key(
-            detector, self.settings
-        )
+        # A model is known by the hash after its name, so its file may be renamed.
+        keys = (self.settings.correction_model, correction_key(detector, self.settings))
+        fitted = self.settings.correction and len({_NAME.sub("", x) for x in keys}) == 1
         return Correction.of(self.settings.correction) if fitted else None
 
     def unused_correction(self, detector: str) -> str:

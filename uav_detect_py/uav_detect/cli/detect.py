@@ -20,6 +20,7 @@ def detect(
     source: Annotated[str, typer.Argument(help="A picture, a folder of them, a video or a bag.")],
     out: options.Out,
     topic: options.Topic = "",
+    fps: options.Fps = None,
     start: options.Start = 0,
     end: options.End = None,
     overwrite: options.Overwrite = False,
@@ -27,7 +28,7 @@ def detect(
     """Find drones in each image on its own. Writes detections.csv."""
     images = boxes = 0
     with (
-        open_source(source, topic) as opened,
+        open_source(source, topic, fps) as opened,
         results(out, ["detections.csv"], overwrite) as folder,
     ):
         model = open_detector(settings)

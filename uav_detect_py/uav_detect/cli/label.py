@@ -46,7 +46,8 @@ def label(
             with open_source(str(bag), topic) as source:
                 truth, lenses = load_truth(source, None, settings), offline.Lenses(source, settings)
                 shots = counted(offline.trimmed(source.shots, start, end), name, source.count)
-                for shot, image in offline.decoded(itertools.islice(shots, 0, None, every)):
+                chosen = itertools.islice(shots, 0, None, every)
+                for shot, image in offline.unfrozen(offline.decoded(chosen)):
                     if (pose := truth.at(shot)) is None:
                         gaps += 1
                     elif found := label_of(pose, lenses.camera(size_of(image)), airframe):

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import typer
 
 from uav_detect.errors import InputError
 from uav_detect.io.parameter_files import read_parameters
+from uav_detect.io.results import protecting
 from uav_detect.settings import Settings, choices, names_for, tagged
 
 
@@ -76,6 +78,22 @@ def _setting_option(name: str) -> inspect.Parameter:
     )
 
 
+def files_of(settings: Settings) -> list[str]:
+    return [value for name, value in settings if tagged(name, "path")]
+
+
+def protecting_inputs(command: _Command) -> _Command:
+    """Every file or folder that the command line names, but for --out, is an input."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        given = (x if isinstance(x, list) else [x] for key, x in arguments.items() if key != "out")
+        with protecting(itertools.chain(*given)):
+            command(**arguments)
+
+    return run
+
+
 def with_settings(*nodes: str, only: tuple[str, ...] = ()) -> Callable[[_Command], _Command]:
     """Turns a command's `settings` argument into --params and an option for each setting."""
     names = [*(name for name in names_for(*nodes) if not tagged(name, "ros")), *only]
@@ -86,7 +104,9 @@ def with_settings(*nodes: str, only: tuple[str, ...] = ()) -> Callable[[_Command
             file = arguments.pop("params")
             given = {name: value for name in names if (value := arguments.pop(name)) is not None}
             stored = read_parameters(Path(file)) if file else {}
-            command(settings=Settings().updated(stored).overridden(given), **arguments)
+            settings = Settings().updated(stored).overridden(given)
+            with protecting(files_of(settings)):
+                command(settings=settings, **arguments)
 
         own = [x for x in inspect.signature(command).parameters.values() if x.name != "settings"]
         params = _option(

@@ -1,6 +1,7 @@
 """A command's input: images, someone else's boxes, or both."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from uav_detect.settings import Settings
 @dataclass(frozen=True)
 class Recording:
     source: Source
-    boxes: dict[int, list[Observation]] | None
+    boxes: Mapping[int, list[Observation]] | None
     lenses: offline.Lenses
     settings: Settings
 
@@ -42,23 +43,26 @@ def open_recording(
     fps: float | None,
     settings: Settings,
 ) -> Iterator[Recording]:
-    boxes = read_boxes(boxes_file) if boxes_file else None
+    boxes = read_boxes(boxes_file, settings.classes) if boxes_file else None
     with ExitStack() as stack:
         if name:
             source = stack.enter_context(open_source(name, topic, fps))
-            if boxes and source.bag and not 1 <= min(boxes) <= max(boxes) <= (source.count or 0):
+            # A video's header may promise too few frames.
+            last = source.count or 0 if source.bag else math.inf
+            if boxes and not 1 <= min(boxes) <= max(boxes) <= last:
                 raise InputError(
-                    f"{boxes_file} has frames {min(boxes)} to {max(boxes)}, but the bag's are 1 "
-                    f"to {source.count}"
+                    f"{boxes_file} has frames {min(boxes)} to {max(boxes)}, but "
+                    + (f"the bag's are 1 to {last}" if source.bag else "frames count from 1")
                 )
         elif boxes is None or fps is None:
             raise InputError("name a bag or a video, or pass --boxes FILE with --fps N")
         else:
             # The truth's frames before the first box and after the last are misses too.
-            numbers = set(boxes)
-            truth = read_truth(truth_file, settings.truth_rate) if truth_file else None
+            numbers, truth = [min(boxes), max(boxes)] if boxes else [], None
+            if truth_file:
+                truth = read_truth(truth_file, settings.truth_rate, first_frame=min([1, *numbers]))
             if truth and truth.clock is Clock.FRAMES:
-                numbers |= {int(frame) for frame, _ in truth.bodies["target"]}
+                numbers += [int(frame) for body in truth.bodies.values() for frame, _ in body]
             if not numbers:
                 raise InputError(f"{boxes_file} holds no boxes")
             source = replace(numbered(min(numbers), max(numbers), fps), truth=truth)

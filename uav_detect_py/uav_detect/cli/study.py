@@ -9,7 +9,7 @@ from uav_detect.cli import options
 from uav_detect.cli.terminal import console, counted
 from uav_detect.errors import InputError
 from uav_detect.io.parameter_files import read_parameters
-from uav_detect.io.results import refuse_overwrite, results
+from uav_detect.io.results import protecting, refuse_overwrite, results
 from uav_detect.settings import Settings
 
 
@@ -38,7 +38,7 @@ def study(
 ) -> None:
     """Compare detectors and trackers over recordings. Run it again to resume."""
     from uav_detect.study.plan import make_plan
-    from uav_detect.study.report import FILES, write_report
+    from uav_detect.study.report import FILES, notes_of, write_report
     from uav_detect.study.runner import Runner
     from uav_detect.study.store import Store, key_of
     from uav_detect.study.workers import workers
@@ -56,7 +56,13 @@ def study(
     ]
     key, earlier = hashlib.sha256("".join(keys).encode()).hexdigest(), out / "metrics.json"
     overwrite |= earlier.is_file() and key.encode() in earlier.read_bytes()
-    refuse_overwrite(out, FILES, overwrite)
+    inputs = [
+        path
+        for x in plan.cells
+        for path in (x.take.path, x.take.truth, x.take.labels, *options.files_of(x.settings))
+    ]
+    with protecting(inputs):
+        refuse_overwrite(out, FILES, overwrite)
 
     cores = max(len(os.sched_getaffinity(0)) // plan.settings.threads, 1)
     with options.needing_extra("study"), workers(scheduler, jobs or cores) as pool:
@@ -66,11 +72,13 @@ def study(
     failed = [x for x in findings.outcomes if x.failure]
     if len(failed) == count:
         raise InputError(f"every cell failed; on {failed[0].cell.take.name}: {failed[0].failure}")
-    with results(out, FILES, overwrite) as folder:
+    with protecting(inputs), results(out, FILES, overwrite) as folder:
         headlines = write_report(folder, plan, findings, key)
     if failed:
         first = f"{failed[0].cell.take.name}: {failed[0].failure}"
         console.print(f"warning: {len(failed)} of {count} cells failed, the first on {first}")
+    for note in notes_of([x for x in findings.outcomes if not x.failure]):
+        console.print(f"warning: {note}")
     for figure, meaning in headlines:
         print(f"{figure:>12}  {meaning}")
     print(f"Wrote {out / 'report.html'}")

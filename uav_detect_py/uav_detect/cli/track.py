@@ -4,43 +4,37 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import typer
 
 from uav_detect import offline
 from uav_detect.cli import options
 from uav_detect.cli.terminal import console, counted
 from uav_detect.cli.tracks_file import TRACKS, write_tracks
-from uav_detect.errors import InputError
-from uav_detect.frame import size_of
+from uav_detect.detect.scoring import SURE
 from uav_detect.io.annotate import annotated
 from uav_detect.io.results import results
 from uav_detect.io.sources import Shot, open_source
 from uav_detect.settings import Settings
+from uav_detect.track.main_target import MainTarget
 
 _VIDEO = "tracks.mp4"
 
 
 def _filmed(found: Iterable[offline.Result], path: Path, fps: float) -> Iterator[offline.Result]:
-    video, size, written = cv2.VideoWriter(), (0, 0), 0
-    try:
+    from uav_detect.io.video_writer import video_writer
+
+    # With no positions there is no main target yet, so one is chosen here by the same rule.
+    in_image = MainTarget()
+    with video_writer(path, fps) as write:
         for result in found:
             assert result.image is not None
-            if not video.isOpened():
-                size = size_of(result.image)
-                if not video.open(str(path.resolve()), cv2.VideoWriter.fourcc(*"mp4v"), fps, size):
-                    raise InputError(
-                        f"cannot write a {size[0]}x{size[1]} video at {fps:g} frames a second"
-                    )
+            seen, stamp_ns = result.observations, result.shot.stamp_ns
+            if not result.camera:
+                in_image.update(seen, [x.id for x in seen], stamp_ns, SURE)
+            main_id = result.main.observation.id if result.main else in_image.id
             ranges = {x.observation.id: math.hypot(*x.position) for x in result.targets}
-            video.write(cv2.resize(annotated(result.image, result.observations, ranges), size))
-            written += 1
+            write(annotated(result.image, seen, ranges, main_id), stamp_ns)
             yield result
-    finally:
-        video.release()
-    # OpenCV says nothing when it cannot write.
-    if cv2.VideoCapture(str(path.resolve())).get(cv2.CAP_PROP_FRAME_COUNT) < written:
-        raise InputError(f"cannot write all of {_VIDEO}; is the disk full?")
 
 
 def _until_interrupted(shots: Iterable[Shot]) -> Iterator[Shot]:
@@ -80,7 +74,7 @@ def track(
     names = [TRACKS, _VIDEO] if video else [TRACKS]
     with (
         open_source(source, topic, fps) as opened,
-        results(out, names, overwrite, [_VIDEO]) as folder,
+        results(out, names, overwrite) as folder,
     ):
         shots = offline.trimmed(
             _until_interrupted(opened.shots) if opened.live else opened.shots, start, end

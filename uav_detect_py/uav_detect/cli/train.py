@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from uav_detect.learn.trainer import Course
 
 _RESULTS = ("model.onnx", "losses.csv", "losses.png")
-_CASCADE = "cascade.xml"
+_CASCADE, _CHECKPOINT = "cascade.xml", "checkpoint.pt"
 _Arch = Literal[
     "drone",
     "judge",
@@ -121,6 +121,7 @@ def train(
     if start and scratch:
         raise InputError(f"--scratch starts from nothing, and --from from {start}; give only one")
     refuse_overwrite(out, [_CASCADE] if arch == "c-lbp" else _RESULTS, overwrite)
+    refuse_overwrite(out, [_CHECKPOINT], overwrite=True)
     # Asking CUDA itself would start it, and it does not survive the workers' fork.
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
     with options.needing_extra("train"):
@@ -156,10 +157,10 @@ def train(
             unseen_footage,
         )
     if arch == "c-lbp":
-        with console.status("Training"):
-            made = cascade.train_cascade(training, out / "checkpoint", seed)
-        made.replace(out / _CASCADE)
-        shutil.rmtree(out / "checkpoint")
+        work = out / ".cascade-checkpoint"
+        with console.status("Training"), results(out, [_CASCADE], overwrite) as folder:
+            shutil.copy(cascade.train_cascade(training, work, seed), folder / _CASCADE)
+        shutil.rmtree(work)
         print(f"Wrote {out / _CASCADE}")
         return
     cores, gpu = len(os.sched_getaffinity(0)), torch.cuda.is_available()
@@ -175,7 +176,7 @@ def train(
             "backgrounds; label a flight before a plain wall too"
         )
 
-    checkpoint = out / "checkpoint.pt"
+    checkpoint = out / _CHECKPOINT
     console.print(
         f"resuming from {checkpoint}"
         if checkpoint.exists()

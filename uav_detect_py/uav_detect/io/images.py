@@ -1,11 +1,13 @@
 """Image messages to pixels, for ROS's own message classes and for those read from bags."""
 
-import struct
-from contextlib import suppress
+import re
+import threading
+from io import BytesIO
 from typing import Any
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from uav_detect.errors import InputError
 from uav_detect.frame import Frame, Image, ImageFrame
@@ -13,7 +15,10 @@ from uav_detect.io.raw_frame import RawFrame
 from uav_detect.records import Array
 
 LARGEST_SIDE = 8192
-_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "GIF", "JPEG2000", "WEBP", "AVIF")
+_reading_header = threading.Lock()
+_CODECS = {"h264": r"[hx]\.?264|avc", "hevc": r"[hx]\.?265|hevc", "vp9": "vp9", "libdav1d": "av1"}
+_SEMI_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 
 # ROS names a Bayer pattern by its first two rows, and so do these of OpenCV's constants.
 _BAYER = {
@@ -37,6 +42,8 @@ _ENCODINGS = {
     **dict.fromkeys(("yuyv", "yuv422_yuy2"), (1, 2, cv2.COLOR_YUV2BGR_YUY2)),
     **dict.fromkeys(("uyvy", "yuv422"), (1, 2, cv2.COLOR_YUV2BGR_UYVY)),
     "8uc1": (1, *_LAYOUTS["mono"]),
+    "16uc1": (2, *_LAYOUTS["mono"]),
+    **dict.fromkeys(_SEMI_PLANAR, (1, 1, None)),
     "8uc3": (1, *_LAYOUTS["bgr"]),
     "8uc4": (1, *_LAYOUTS["bgra"]),
 }
@@ -58,26 +65,24 @@ def _as_bytes(pixels: Image) -> Image:
 
 
 def declared_size(data: Any) -> tuple[int, int] | None:
-    """Width and height from a PNG's or JPEG's header, which costs nothing beside decoding it."""
-    head, at = memoryview(data).cast("B"), 2
-    with suppress(struct.error):
-        if bytes(head[:4]) == b"\x89PNG":
-            width, height = struct.unpack_from(">II", head, 16)
-            return width, height
-        while bytes(head[:2]) == b"\xff\xd8":
-            lead, marker, length, _, height, width = struct.unpack_from(">BBHBHH", head, at)
-            if lead != 0xFF:
-                break
-            if marker in _JPEG_FRAME_MARKERS:
-                return width, height
-            at += 1 if marker == 0xFF else 2 + length
-    return None
+    """Width and height from a picture's header, which costs nothing beside decoding it."""
+    with _reading_header:
+        # Pillow would refuse a huge picture without giving its sides.
+        limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
+        try:
+            return PIL.Image.open(BytesIO(data), formats=_FORMATS).size
+        except Exception:  # Of many kinds, for a damaged header.
+            return None
+        finally:
+            PIL.Image.MAX_IMAGE_PIXELS = limit
 
 
 def decode_file(data: Any) -> Image:
     """A JPEG, PNG or the like."""
     # A few kilobytes can unpack into gigabytes.
-    check_size(*declared_size(data) or (1, 1))
+    if (size := declared_size(data)) is None:
+        raise InputError("it is not a picture of a known format, or is cut short")
+    check_size(*size)
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
@@ -108,17 +113,40 @@ def _raw(message: Any) -> tuple[Image, int | None]:
         )
     size, channels, conversion = _ENCODINGS[encoding]
     data, row = np.frombuffer(message.data, np.uint8), width * channels * size
-    if step < row or len(data) != step * height or (channels == 2 and width % 2):
+    # Half as many rows again hold the colours, of two by two pixels each.
+    rows = height * 3 // 2 if encoding in _SEMI_PLANAR else height
+    odd = (width | height) % 2 if encoding in _SEMI_PLANAR else channels == 2 and width % 2
+    if step < row or len(data) != step * rows or odd:
         raise InputError(
             f"a {width}x{height} {encoding} image cannot have a step of {step} and {len(data)} "
             "bytes"
         )
-    pixels = data.reshape(height, step)[:, :row]
+    pixels = data.reshape(rows, step)[:, :row]
+    if encoding in _SEMI_PLANAR:
+        return cv2.cvtColor(pixels, _SEMI_PLANAR[encoding]), None
     if size == 2:
         pixels = _as_bytes(
             np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
         )
     return pixels.reshape(height, width, channels), conversion
+
+
+def origin(message: Any) -> tuple[int, str]:
+    """The stamp and the camera's frame. Foxglove's messages have no header."""
+    header = getattr(message, "header", message)
+    stamp = message.timestamp if header is message else header.stamp
+    return int(stamp.sec) * 10**9 + int(stamp.nanosec), header.frame_id
+
+
+def codec_of(message: Any) -> str | None:
+    """FFmpeg's decoder for a message of video; None for one that holds a whole picture."""
+    if hasattr(message, "step"):
+        return None
+    name = (message.format if hasattr(message, "format") else message.encoding).lower()
+    codec = next((x for x, pattern in _CODECS.items() if re.search(pattern, name)), None)
+    if codec is None and not hasattr(message, "format"):
+        raise InputError(f"the video's encoding is {name!r}; known are H.264, H.265, VP9 and AV1")
+    return codec
 
 
 def message_size(message: Any) -> tuple[int, int] | None:

@@ -2,20 +2,19 @@
 
 import itertools
 import logging
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cv2
 
 from uav_detect.errors import InputError
 from uav_detect.frame import Image, size_of
-from uav_detect.io import images, messages
+from uav_detect.io import images
 from uav_detect.io.natural_order import in_natural_order
 from uav_detect.io.storage.layout import is_bag
 
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger("uav_detect")
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 _USUAL_FPS = 30.0
+_LARGEST_PICTURE = 2**29
 MOST_FRAMES = 5_000_000
 """Of boxes with no recording, where one stray number would make the run take hours."""
 
@@ -41,6 +41,8 @@ class Shot:
     camera_frame: str = ""
     size: tuple[int, int] | None = None
     """Where it is known without decoding."""
+    stamped: bool = False
+    """Whether it came with a stamp of its own, which may be wrong."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ def pictures_in(folder: Path) -> list[Path]:
 
 def read_picture(path: Path) -> Image:
     try:
+        if (size := path.stat().st_size) > _LARGEST_PICTURE:
+            raise InputError(f"it has {size:,} bytes; the limit is {_LARGEST_PICTURE:,}")
         return images.decode_file(path.read_bytes())
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -84,19 +88,37 @@ def numbered(first: int, last: int, fps: float) -> Source:
     return Source(shots, last - first + 1, fps)
 
 
+def _video_shot(
+    number: int, stamp_ns: int, frame: Any, file: str, camera_frame: str = "", stamped: bool = False
+) -> Shot:
+    from uav_detect.io.video_decoder import pixels, size_shown
+
+    size = size_shown(frame) if frame else None
+    return Shot(number, stamp_ns, file, partial(pixels, frame), camera_frame, size, stamped)
+
+
 def _bag_shots(bag: "Bag", topic: str) -> Iterator[Shot]:
-    unstamped = any_good = False
+    unstamped, camera_frame, video = False, None, None
     for number, (_, received_ns, message) in enumerate(bag.decoded([topic]), 1):
         if message is None:
             continue  # It keeps its number, or boxes from a file would fall on the wrong frames.
-        stamp_ns, any_good = messages.stamp_ns(message.header), True
+        stamp_ns, camera_frame = images.origin(message)
         if not stamp_ns and not unstamped and number > 1:
             unstamped = True
             _log.warning("%s has zero stamps; using the times of receipt", topic)
-        pixels, size = partial(images.decode, message), images.message_size(message)
-        yield Shot(number, stamp_ns or received_ns, topic, pixels, message.header.frame_id, size)
-    if not any_good:
+        if codec := images.codec_of(message):
+            from uav_detect.io.video_decoder import TopicDecoder
+
+            video = video or TopicDecoder(codec)
+            for found in video.decode(number, stamp_ns or received_ns, message.data):
+                yield _video_shot(*found, topic, camera_frame, True)
+        else:
+            pixels, size = partial(images.decode, message), images.message_size(message)
+            yield Shot(number, stamp_ns or received_ns, topic, pixels, camera_frame, size, True)
+    if camera_frame is None:
         raise InputError(f"no frame can be read; all the messages on {topic} are malformed")
+    for found in video.finish() if video else ():
+        yield _video_shot(*found, topic, camera_frame, True)
 
 
 def bag_source(bag: "Bag", topic: str, fps: float | None = None) -> Source:
@@ -105,48 +127,43 @@ def bag_source(bag: "Bag", topic: str, fps: float | None = None) -> Source:
     return Source(_bag_shots(bag, topic), bag.count(topic), rate, bag, topic)
 
 
-def _video_shots(
-    video: cv2.VideoCapture, name: str, fps: float | None, live: bool
-) -> Iterator[Shot]:
-    stamp_ns, expected = -1, video.get(cv2.CAP_PROP_FRAME_COUNT)
+def _camera_shots(camera: cv2.VideoCapture, name: str, fps: float | None) -> Iterator[Shot]:
     for number in itertools.count(1):
-        got, image = video.read()
+        got, image = camera.read()
         if not got:
             if number == 1:
-                raise InputError(f"{name} holds no frame that OpenCV can decode")
-            if live:
-                _log.warning("the camera %s stopped after frame %d", name, number - 1)
-            elif number < 0.95 * expected:
-                _log.warning(
-                    "%s ends at frame %d of %d; it may be cut short", name, number - 1, expected
-                )
+                raise InputError(f"the camera {name} gives no frame")
+            _log.warning("the camera %s stopped after frame %d", name, number - 1)
             return
-        images.check_size(image.shape[1], image.shape[0])
-        # A file's own times hold where its rate varies, as phones' does.
-        told_ns = time.time_ns() if live else round(video.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
-        if fps:
-            told_ns = stamp_of(number, fps)
-        stamp_ns = told_ns if told_ns > stamp_ns else stamp_ns + stamp_of(2, _rate(video))
-        yield Shot(number, stamp_ns, name, partial(_itself, image), size=size_of(image))
+        stamp_ns = stamp_of(number, fps) if fps else time.time_ns()
+        yield Shot(number, stamp_ns, name, image.view, size=size_of(image))
 
 
-def _itself(image: Image) -> Image:
-    return image
-
-
-def _rate(video: cv2.VideoCapture) -> float:
-    rate = video.get(cv2.CAP_PROP_FPS)
-    return rate if math.isfinite(rate) and 0 < rate < 1e4 else _USUAL_FPS
+@contextmanager
+def _open_camera(name: str, fps: float | None) -> Iterator[Source]:
+    camera = cv2.VideoCapture(int(name) if name.isdigit() else str(Path(name).resolve()))
+    try:
+        if not camera.isOpened():
+            raise InputError(f"cannot open {name} as a camera")
+        # Frames are stamped as they are read, so one that has queued would pass for new.
+        camera.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+        rate = fps or camera.get(cv2.CAP_PROP_FPS)
+        shots = _camera_shots(camera, Path(name).name, fps)
+        yield Source(shots, None, rate if 0 < rate < 1e4 else _USUAL_FPS, live=True)
+    finally:
+        camera.release()
 
 
 @contextmanager
 def open_source(name: str, topic: str = "", fps: float | None = None) -> Iterator[Source]:
     """`name` is a path, or a camera's number or device. `fps` overrides a video's own times."""
     path = Path(name)
-    live = (name.isdigit() and not path.exists()) or path.is_char_device()
-    if not live and not path.exists():
+    if (name.isdigit() and not path.exists()) or path.is_char_device():
+        with _open_camera(name, fps) as source:
+            yield source
+    elif not path.exists():
         raise InputError(f"{name} does not exist")
-    if not live and is_bag(path):
+    elif is_bag(path):
         from uav_detect.io.bags import Bag
 
         with closing(Bag(path)) as bag:
@@ -161,22 +178,13 @@ def open_source(name: str, topic: str = "", fps: float | None = None) -> Iterato
         )
         yield Source(shots, len(files), rate)
     else:
-        # An absolute path, so that FFmpeg cannot take a file's name for a URL.
-        video = cv2.VideoCapture(int(name) if live and name.isdigit() else str(path.resolve()))
-        try:
-            if not video.isOpened() or path.suffix.lower() in (".txt", ".csv"):
-                raise InputError(
-                    f"cannot open {name} as a {'camera' if live else 'video, picture or bag'}"
-                )
-            if live:
-                # Frames are stamped as they are read, so one that has queued would pass for new.
-                video.set(cv2.CAP_PROP_BUFFERSIZE, 1)
-            count = int(video.get(cv2.CAP_PROP_FRAME_COUNT))
-            yield Source(
-                _video_shots(video, path.name, fps, live),
-                count if count > 0 else None,
-                fps or _rate(video),
-                live=live,
+        from uav_detect.io.video_file import VideoFile
+
+        with closing(VideoFile(path)) as video:
+            if not (fps or video.timed):
+                raise InputError(f"{name} states neither times nor a frame rate; pass --fps N")
+            shots = (
+                _video_shot(n, stamp_of(n, fps) if fps else round(seconds * 1e9), x, path.name)
+                for n, (seconds, x) in enumerate(video.frames(), 1)
             )
-        finally:
-            video.release()
+            yield Source(shots, video.count, fps or video.rate or _USUAL_FPS)

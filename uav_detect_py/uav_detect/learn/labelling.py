@@ -18,7 +18,7 @@ from uav_detect.learn.annotations import OWN_KEY
 from uav_detect.learn.pictures import Label
 from uav_detect.records import Appearance, Array, Box
 
-FILES = ("images", "labels", "data.yaml", "annotations", "contact_sheet.png")
+FILES = ("contact_sheet.png", "images", "labels", "data.yaml", "annotations")
 _TILE, _ACROSS, _DOWN = 192, 8, 6
 
 

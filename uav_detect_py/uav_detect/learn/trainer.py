@@ -51,10 +51,16 @@ def train(
     optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
     state: dict[str, Any] = {"recipe": recipe, "spent": 0.0, "steps": 0, "curves": []}
     if checkpoint.exists():
-        state = torch.load(checkpoint, device, weights_only=True)
-        if state["recipe"] != recipe:
+        try:
+            state = torch.load(checkpoint, device, weights_only=True)
+            its_recipe = state["recipe"]
+        except Exception as error:
             raise InputError(
-                f"{checkpoint} is from another run ({state['recipe']}); "
+                f"{checkpoint} is not a checkpoint of ours; move it, or choose another --out"
+            ) from error
+        if its_recipe != recipe:
+            raise InputError(
+                f"{checkpoint} is from another run ({its_recipe}); "
                 "repeat that one to resume it, or choose another --out"
             )
         network.load_state_dict(state["network"])
@@ -85,8 +91,9 @@ def train(
             point |= {f"{name} validation": x for name, x in course.validation_losses().items()}
             state["curves"].append(point)
             state["network"] = network.state_dict()
-            with replacing(checkpoint) as draft:
-                torch.save(state, draft)
+            # Given a path, PyTorch does not say why it could not write.
+            with replacing(checkpoint) as draft, draft.open("wb") as file:
+                torch.save(state, file)
             saved_at = state["spent"]
             recent.clear()
     return list(state["curves"])

@@ -1,19 +1,23 @@
 """Images to observations."""
 
+import itertools
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import Image
 from uav_detect_interfaces.msg import FrameNotice, ObservationArray, TargetArray
 from uav_detect_interfaces.srv import GetWindows
 from vision_msgs.msg import Detection2DArray
 
 from uav_detect.detect.detector import keep_classes, open_detector
-from uav_detect.frame import Frame
+from uav_detect.frame import Frame, ImageFrame
 from uav_detect.io import images, messages, ros_messages
 from uav_detect.io.annotate import annotated
+from uav_detect.io.frozen import LiveFreeze
+from uav_detect.io.wire import message_class
 from uav_detect.nodes.base import Stage
 from uav_detect.nodes.process import run
 from uav_detect.nodes.remote_frame import FrameGone, RemoteFrame
@@ -21,9 +25,29 @@ from uav_detect.nodes.worker import Worker
 from uav_detect.pipeline import Finder
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
+from uav_detect.timeline import StrayGate
+
+if TYPE_CHECKING:
+    from uav_detect.io.video_decoder import TopicDecoder
 
 _STUCK = 10
 """This many frames in a row, each no newer than the last, are not mere stragglers."""
+
+
+class _Arrival(NamedTuple):
+    message: Any
+    stamp_ns: int
+    pixels: Callable[[], Any] | None = None
+    """Of a frame of video, which is already decoded."""
+
+
+def _image_classes() -> list[type]:
+    """Those for video are in packages that need not be installed."""
+    found = []
+    for name in messages.IMAGE_TYPES:
+        with suppress(ImportError, AttributeError):
+            found.append(message_class(name))
+    return found
 
 
 class Detector(Stage):
@@ -43,7 +67,10 @@ class Detector(Stage):
 
     def activate(self) -> None:
         self._ranges: dict[int, float] = {}
-        self._stale = 0
+        self._stale = self._main_id = 0
+        self._gate, self._freeze = StrayGate[_Arrival](), LiveFreeze()
+        self._video: TopicDecoder | None = None
+        self._packets = itertools.count()
         self._targets: Any = None
         self._windows: Any = None
         self.active.callback(self._listen_for_ranges, False)
@@ -59,16 +86,15 @@ class Detector(Stage):
             )
         else:
             topic = self.resolve_topic_name("image")
-            self._input = self.inlet(
-                [topic, f"{topic}/compressed"], [Image, CompressedImage], self._take, 10
-            )
+            topics = [topic, *(f"{topic}/{x}" for x in ("compressed", "ffmpeg", "foxglove"))]
+            self._input = self.inlet(topics, _image_classes(), self._take, 10)
 
     def _account(self) -> None:
         """The evaluator cannot know of frames that never reached it."""
         if dropped := self.health.dropped:
             self.get_logger().warning(
                 f"dropped {dropped} of {dropped + self.health.processed} frames, which came too "
-                "fast or out of order; no error or capture rate counts those"
+                "fast, frozen or out of order; no error or capture rate counts those"
             )
 
     def settings_changed(self, settings: Settings) -> None:
@@ -89,18 +115,36 @@ class Detector(Stage):
             self._targets = self.create_subscription(TargetArray, "targets", self._note_ranges, 1)
         elif self._targets and not wanted:
             self.destroy_subscription(self._targets)
-            self._targets, self._ranges = None, {}
+            self._targets, self._ranges, self._main_id = None, {}, 0
 
     def _note_ranges(self, message: TargetArray) -> None:
         self._ranges = {x.id: math.hypot(*ros_messages.xyz(x.position)) for x in message.targets}
+        self._main_id = message.main_id
 
     def _take(self, message: Any) -> None:
-        self._worker.offer(
-            (message, self.stamp_or_now(messages.stamp_ns(message.header), self._input.topic))
-        )
+        stamp_ns = self.stamp_or_now(images.origin(message)[0], self._input.topic)
+        codec = None if self._windows else images.codec_of(message)
+        strays = self._gate.dropped
+        for arrival in (
+            self._decoded(message, stamp_ns, codec) if codec else [_Arrival(message, stamp_ns)]
+        ):
+            for admitted in self._gate.admit(arrival.stamp_ns, arrival):
+                self._worker.offer(admitted)
+        if self._gate.dropped > strays:
+            self.health.dropped += 1
+            self.complain(f"dropped an image on {self._input.topic} whose stamp was out of line")
 
-    def _process(self, item: tuple[Any, int]) -> None:
-        message, stamp_ns = item
+    def _decoded(self, message: Any, stamp_ns: int, codec: str) -> list[_Arrival]:
+        """Later frames need every packet, so this cannot wait for the worker, which skips some."""
+        from uav_detect.io.video_decoder import TopicDecoder, pixels
+
+        self._video = self._video or TopicDecoder(codec, live=True)
+        found = list(self._video.decode(next(self._packets), stamp_ns, message.data))
+        self.health.dropped += sum(frame is None for *_, frame in found)
+        return [_Arrival(message, at_ns, partial(pixels, x)) for _, at_ns, x in found if x]
+
+    def _process(self, arrival: _Arrival) -> None:
+        message, stamp_ns, pixels = arrival
         frame: Frame
         if self._windows:
             images.check_size(message.width, message.height)
@@ -108,9 +152,15 @@ class Detector(Stage):
                 RemoteFrame(stamp_ns, message.width, message.height, self._windows),
                 message.image_topic,
             )
+        elif pixels:
+            frame, topic = ImageFrame.of(pixels(), stamp_ns), self._input.topic
         else:
             frame, topic = images.frame(message, stamp_ns), self._input.topic
-        header = ros_messages.header(stamp_ns, message.header.frame_id)
+            if self._freeze.frozen(bytes(message.data), frame):
+                self.health.dropped += 1
+                self.complain(f"the picture on {topic} is frozen, so its copies are dropped")
+                return
+        header = ros_messages.header(stamp_ns, images.origin(message)[1])
         answer = ObservationArray(
             header=header,
             image_width=frame.width,
@@ -125,7 +175,7 @@ class Detector(Stage):
             if self._stale >= _STUCK:
                 self.complain(f"the stamps on {topic} do not advance, so its images are dropped")
             if seen is not None and self._debug.get_subscription_count():
-                picture = annotated(frame.whole(), seen, self._ranges)
+                picture = annotated(frame.whole(), seen, self._ranges, self._main_id)
                 self._debug.publish(ros_messages.image(header, picture))
         self.health.dropped += self.health.processed == processed
 

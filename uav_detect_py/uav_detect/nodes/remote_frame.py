@@ -26,6 +26,8 @@ class RemoteFrame(Frame):
 
     def crop(self, windows: Sequence[Window]) -> list[Image]:
         """Blocks, so it must not run on the executor's thread."""
+        if not windows:
+            return []
         wanted = [msg.Window(**window._asdict()) for window in windows]
         future = self.client.call_async(
             GetWindows.Request(stamp=ros_messages.time(self.stamp_ns), windows=wanted)

@@ -56,7 +56,7 @@ def _file_names(names: Iterable[str]) -> dict[str, str]:
 def _write_trajectories(folder: Path, outcomes: Sequence[Outcome], names: Names) -> None:
     takes, methods = _file_names(x.cell.take.name for x in outcomes), _file_names(names.values())
     folder.mkdir()
-    for cell, method, score, _ in outcomes:
+    for cell, method, score, *_ in outcomes:
         if score and (flight := score.flight):
             (place := folder / takes[cell.take.name]).mkdir(exist_ok=True)
             stem = f"estimate_{methods[names[method]]}"
@@ -99,13 +99,15 @@ def _comparisons(rows: Rows, names: Names, findings: Findings) -> list[Part]:
     names, families = names_of(rows), names_of(x._replace(frame_limit=0) for x in rows)
     parts: list[Part] = [tables.boxes(rows, names)]
     if len({x.frame_limit for x in rows} - {0}) > 1:
-        f_scores = tables.by_limit(rows, families, lambda x: x["boxes"]["f_score"])
+        f_scores = tables.by_limit(rows, families, lambda x: x["boxes"]["paper_f_score"])
         times = tables.by_limit(
             rows, families, lambda x: 1e3 * x["time"]["mean"] if "time" in x else None
         )
         parts += [
             box_plots.by_frame_limit(f_scores),
-            tables.limit_table("f_score_by_limit", "F-score at each frame limit", f_scores, 3),
+            tables.limit_table(
+                "f_score_by_limit", "The paper's F-score at each frame limit", f_scores, 3
+            ),
             tables.limit_table(
                 "time_by_limit", "Mean time per frame (ms) at each frame limit", times, 2
             ),
@@ -137,7 +139,7 @@ def _close_look(outcomes: Sequence[Outcome], name: str) -> list[Part]:
         metrics, boxes = outcome.score.metrics, outcome.score.metrics["boxes"]
         return metrics["rms"]["distance"] or 0, boxes["false_positives"] + boxes["false_negatives"]
 
-    cell, method, score, _ = max(outcomes, key=badness)
+    cell, method, score, *_ = max(outcomes, key=badness)
     assert score
     parts: list[Part] = []
     which = f"Of its worst take, {cell.take.name}."
@@ -164,10 +166,27 @@ def _parts(plan: Plan, findings: Findings, rows: Rows, names: Names, best: Metho
     return [x for x in parts if not isinstance(x, Table) or x.rows]
 
 
+def notes_of(outcomes: Sequence[Outcome]) -> list[str]:
+    """One for each kind of doubt, which is its text less the figures."""
+    failed, kinds = sum(bool(x.failure) for x in outcomes), defaultdict(list)
+    names = names_of(x.method for x in outcomes)
+    for x in outcomes:
+        for note in x.notes:
+            kinds[re.sub(r"[\d.]+", "", note)].append(
+                f"{x.cell.take.name}, {names[x.method]}: {note}"
+            )
+    return [f"{failed} of {len(outcomes)} cells failed, so some figures cover fewer takes."] * bool(
+        failed
+    ) + [
+        first + f" (and so in {len(more)} more cells)" * bool(more)
+        for first, *more in kinds.values()
+    ]
+
+
 def write_report(folder: Path, plan: Plan, findings: Findings, key: str) -> list[tuple[str, str]]:
     """Writes FILES, and returns the headlines. `key` stands for everything that the study used."""
     outcomes, rows = findings.outcomes, summarise(findings, plan.weights)
-    names, failed = names_of(x.method for x in outcomes), sum(bool(x.failure) for x in outcomes)
+    names = names_of(x.method for x in outcomes)
     takes = list(dict.fromkeys(x.cell.take.name for x in outcomes))
     run: Mapping[str, Any] = {
         "recordings": ", ".join(takes),
@@ -188,7 +207,8 @@ def write_report(folder: Path, plan: Plan, findings: Findings, key: str) -> list
     methods = [x._asdict() | row for x, row in rows.items()]
     whole = {
         "methods": methods,
-        "cells": cells,
+        "cells": [x | {"notes": list(y.notes)} for x, y in zip(cells, outcomes, strict=True)],
+        "notes": (notes := notes_of(outcomes)),
         "weights": dict(plan.weights),
         "run": run,
         "key": key,
@@ -199,9 +219,6 @@ def write_report(folder: Path, plan: Plan, findings: Findings, key: str) -> list
     _write_trajectories(folder / "trajectories", outcomes, names)
     leaders = _leaders(rows, names)
     headlines = [(figure, meaning) for _, figure, meaning in leaders]
-    notes = [
-        f"{failed} of {len(outcomes)} cells failed, so some figures cover fewer takes."
-    ] * bool(failed)
     with styled():
         parts = _parts(plan, findings, rows, names, leaders[0][0])
         write_document(folder, Document(f"Study: {plan.name}", headlines, parts, run, notes))

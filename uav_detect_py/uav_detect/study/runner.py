@@ -1,7 +1,7 @@
 """A study's three rounds: detect; track and score; and time each method with none beside it."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from uav_detect.errors import InputError
 from uav_detect.evaluate.errors import Flight
+from uav_detect.evaluate.notes import collected, doubts
 from uav_detect.evaluate.scoring import Score
 from uav_detect.records import Array
 from uav_detect.settings import MODEL_SETTINGS, Settings
@@ -30,6 +31,7 @@ class Outcome(NamedTuple):
     method: Method
     score: Score | None
     failure: str = ""
+    notes: Sequence[str] = ()
 
 
 @dataclass
@@ -49,17 +51,21 @@ def _score(cell: Cell, stored: Piece | None) -> dict[str, Any]:
     if stored:
         detections = Detections(str(stored["name"]), stored["stamps_ns"], stored["rows"])
     piece: dict[str, Any] = {}
-    for n, score in enumerate(cells.run(cell, detections)):
-        flight = vars(score.flight) if score.flight else {}
+    with collected() as warned:
+        scores = cells.run(cell, detections)
+    for n, score in enumerate(scores):
+        piece[f"{n}.notes"] = json.dumps([*warned, *doubts(score)])
+        flight = {f"flight.{x}": y for x, y in vars(score.flight).items()} if score.flight else {}
         parts = {"metrics": json.dumps(score.metrics), "boxes": score.boxes, "ranked": score.ranked}
         piece |= {f"{n}.{name}": x for name, x in (parts | flight).items()}
     return piece
 
 
 def _scored(piece: Piece, n: int) -> Score:
-    own = {name.removeprefix(f"{n}."): x for name, x in piece.items() if name.startswith(f"{n}.")}
-    metrics, boxes, ranked = (own.pop(name) for name in ("metrics", "boxes", "ranked"))
-    return Score(json.loads(str(metrics)), Flight(**own) if own else None, boxes, ranked)
+    prefix = f"{n}.flight."
+    flight = {name.removeprefix(prefix): x for name, x in piece.items() if name.startswith(prefix)}
+    metrics, boxes, ranked = (piece[f"{n}.{x}"] for x in ("metrics", "boxes", "ranked"))
+    return Score(json.loads(str(metrics)), Flight(**flight) if flight else None, boxes, ranked)
 
 
 def _time(cell: Cell) -> dict[str, Any]:
@@ -110,7 +116,8 @@ class Runner:
             for n, method in enumerate(cell.methods):
                 score = _scored(scored[key], n) if key in scored else None
                 failure = self._failures.get(need) or self._failures.get(key, "")
-                findings.outcomes.append(Outcome(cell, method, score, failure))
+                notes = json.loads(str(scored[key][f"{n}.notes"])) if score else []
+                findings.outcomes.append(Outcome(cell, method, score, failure, notes))
                 labels = score.metrics["boxes"]["labels"] if score else -1
                 if labels > busiest.get(method, (-1,))[0]:
                     busiest[method] = labels, cell

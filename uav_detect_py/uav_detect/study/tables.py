@@ -25,7 +25,10 @@ def boxes(rows: Rows, names: Names) -> Table:
         [
             names[method],
             str(x["takes"]),
-            *(shown(x["boxes"][key], 3) for key in ("f_score", "precision", "recall", "found")),
+            *(
+                shown(x["boxes"][key], 3)
+                for key in ("f_score", "precision", "recall", "paper_f_score")
+            ),
             *(spread(x["over_takes"], f"boxes.{key}", 3, 1) for key in ("f_score", "ap50")),
             str(x["boxes"]["id_switches"]),
             *(shown(x.get("time", {}).get(key), 2, 1e3) for key in ("start", "update", "mean")),
@@ -33,7 +36,7 @@ def boxes(rows: Rows, names: Names) -> Table:
         for method, x in sorted(rows.items(), key=lambda row: -(row[1]["boxes"]["f_score"] or 0))
     ]
     columns = (
-        *("", "Takes", "F-score", "Precision", "Recall", "Labels found", "F by take", "mAP50"),
+        *("", "Takes", "F-score", "Precision", "Recall", "Paper's F-score", "F by take", "mAP50"),
         *("Id switches", "Start (ms)", "Update (ms)", "Mean (ms)"),
     )
     return Table(
