@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from uav_detect.errors import InputError
 from uav_detect.geometry import poses
 from uav_detect.geometry.history import PoseSeries
-from uav_detect.geometry.stored_series import StoredSeries
+from uav_detect.geometry.stored_series import PoseStore, StoredSeries
 from uav_detect.mocap.names import is_output, mocap_topics
 from uav_detect.mocap.rig import Rig
 from uav_detect.settings import Settings
@@ -139,7 +139,7 @@ def test_a_mount_repeated_on_tf_once_a_second_is_static():
 
 @given(st.lists(st.integers(0, 60), max_size=30), st.integers(-5, 650))
 def test_poses_kept_on_disk_give_what_those_in_memory_do(ticks, ms):
-    both = PoseSeries(0.1), StoredSeries(0.1)
+    both = PoseSeries(0.1), StoredSeries(0.1, PoseStore())
     for index, tick in enumerate(ticks):
         assert all(x.add(tick * 10 * MS, at(index, turn=LEFT)) for x in both)
     memory, disk = (

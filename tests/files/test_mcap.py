@@ -41,7 +41,7 @@ def sized(*texts):
 
 
 def mcap(path, kinds, chunks, summary=True, packed=None):
-    """Channel n is /n, of the nth kind. Chunks list a channel and a time, which is the value too."""
+    """Channel n is /n, of the nth kind. Chunks list channels and times, which are the values."""
     declared = b"".join(
         record(3, struct.pack("<H", n), sized(*kind[:3]))
         + record(4, struct.pack("<HH", n, n), sized(f"/{n}", kind[3], ""))
@@ -164,6 +164,6 @@ def test_a_huge_message_of_small_parts_is_skipped(cli, tmp_path):
 
 def test_there_is_a_limit_to_the_frames_on_tf():
     rig = Rig(Settings())
-    with pytest.raises(InputError, match="limit of 4,096"):
-        for index in range(4097):
+    with pytest.raises(InputError, match="limit of 50,000"):
+        for index in range(50_001):
             rig.tf.add("world", f"marker{index}", None, (0, 0, 0, 0, 0, 0, 1))

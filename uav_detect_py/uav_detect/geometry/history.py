@@ -14,7 +14,7 @@ from uav_detect.geometry.freezes import Freezes
 from uav_detect.records import Array
 from uav_detect.timeline import RESTART_NS
 
-MOST_FRAMES = 4096
+MOST_FRAMES = 50_000
 type Stamped = tuple[int, Sequence[float]]
 
 

@@ -66,10 +66,8 @@ class Bag(Archive):
         if beside := [x for x in _info_topics(image_topic) if x in topics]:
             return beside[0]
         taken = {y for x in self.topics(*messages.IMAGE_TYPES) for y in _info_topics(x)}
-        frame, place = (
-            self._frame_of(image_topic),
-            PurePosixPath(_info_topics(image_topic)[0]).parent,
-        )
+        frame = self._frame_of(image_topic)
+        place = PurePosixPath(messages.camera_info_topic(image_topic)).parent
 
         def fits(topic: str) -> bool:
             other, its_place = self._frame_of(topic), PurePosixPath(topic).parent
@@ -85,26 +83,20 @@ class Bag(Archive):
         self, image_topic: str, size: tuple[int, int] | None = None
     ) -> Calibration | None:
         """The first that is for images of this size, if any is. Drivers may begin with zeros."""
-        topic, frame, first, foreign = (
-            self.info_topic(image_topic),
-            self._frame_of(image_topic),
-            None,
-            None,
-        )
+        topic, first = self.info_topic(image_topic), None
         for *_, info in self.read([topic] if topic else []):
-            found, its_frame = messages.calibration(info), info.header.frame_id.strip("/")
+            found = messages.calibration(info)
             if any(found.k) and size in (None, found.image_size):
-                if its_frame == frame or not (frame and its_frame):
-                    return found
-                foreign = foreign or (found, its_frame)
+                frames = info.header.frame_id.strip("/"), self._frame_of(image_topic)
+                if all(frames) and frames[0] != frames[1] and not size:
+                    _log.warning(
+                        "%s is of the frame %s, and the images of %s; if it is another camera's, "
+                        "pass --camera FILE",
+                        *(topic, *frames),
+                    )
+                return found
             first = first or found
-        if foreign and not size:
-            _log.warning(
-                "%s is of the frame %s, and the images of %s; if it is another camera's, pass "
-                "--camera FILE",
-                *(topic, foreign[1], frame),
-            )
-        return foreign[0] if foreign else None if size else first
+        return None if size else first
 
     def mocap_topics(self, settings: Settings) -> list[str]:
         return pose_messages.pose_topics(self.types, settings)

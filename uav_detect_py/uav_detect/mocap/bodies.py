@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from uav_detect.errors import InputError
 from uav_detect.geometry.history import PoseSeries, TransformHistory
-from uav_detect.geometry.stored_series import StoredSeries
+from uav_detect.geometry.stored_series import PoseStore, StoredSeries
 from uav_detect.mocap.names import body_name, is_called, is_guess, is_output, is_telling
 from uav_detect.settings import Settings
 
@@ -20,6 +20,7 @@ class Bodies:
 
     def __init__(self, settings: Settings, horizon_s: float = math.inf) -> None:
         self.settings, self._horizon_s = settings, horizon_s
+        self._store = None if math.isfinite(horizon_s) else PoseStore()
         self.tf = TransformHistory(self._new_series)
         self._given: dict[str, PoseSeries] = {}
         self._given_world, self._guessed = "", True
@@ -31,7 +32,7 @@ class Bodies:
 
     def _new_series(self) -> PoseSeries:
         gap_s, horizon_s = self.settings.max_gap, self._horizon_s
-        return PoseSeries(gap_s, horizon_s) if math.isfinite(horizon_s) else StoredSeries(gap_s)
+        return StoredSeries(gap_s, self._store) if self._store else PoseSeries(gap_s, horizon_s)
 
     def expect(self, name: str) -> PoseSeries:
         """Makes a body known before its first pose, so that another is not taken for it."""

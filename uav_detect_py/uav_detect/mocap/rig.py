@@ -192,7 +192,8 @@ class Rig(Bodies):
         if target in self.unturned:
             pose[:3, :3] = np.eye(3)
             return pose
-        return pose @ (poses.matrix(offset) if offset else self._upright(camera_frame, stamp_ns))
+        turn = poses.matrix(offset) if offset else self._upright(camera_frame, stamp_ns)
+        return np.asarray(pose @ turn)
 
     def _upright(self, camera_frame: str, stamp_ns: int) -> Array:
         """body_from_airframe where no target_offset gives it."""
