@@ -69,6 +69,12 @@ def test_a_column_of_names_tells_bodies_apart(tmp_path, column):
     assert found["b"] == [(0, 2, 2, 2, 0, 0, 0, 1)] and len(found["a"]) == 2
 
 
+def test_a_title_gives_no_unit(tmp_path):
+    assert poses(tmp_path, "Shutter 2 ms\nt,x,y,z\n5,1,2,3\n") == {
+        "target": [(5, 1, 2, 3, 0, 0, 0, 1)]
+    }
+
+
 def test_a_title_with_numbers_in_it_is_no_row(tmp_path):
     assert list(poses(tmp_path, "Hall B,2024,11\nid,t,x,y,z\n1,0,1,1,1\n2,1,1,1,1\n")) == ["target"]
 
@@ -103,6 +109,7 @@ def test_an_export_gives_its_body_in_metres_with_its_gap(tmp_path, text):
         (read_truth, MOTIVE.replace("Z,W", "Z,"), "Rotation Type Quaternion"),
         (read_truth, MOTIVE.replace("Rigid Body", "Bone"), "export Rigid Bodies"),
         (read_truth, QUALISYS.replace("Rot[", "R["), "export 6D data"),
+        (read_truth, QUALISYS.replace("Rot[8]\t", "Rot[8]\t\tY"), "from column 3 on"),
         (read_boxes, "1,31.5,10,15,46,0.9\n", "header"),
         (read_boxes, "1,31,10,15,46,0.9,0\n", "header"),
         (read_boxes, "".join(f"{n},{5 * n},10,15,46,90\n" for n in range(1, 20)), "header"),
@@ -111,7 +118,7 @@ def test_an_export_gives_its_body_in_metres_with_its_gap(tmp_path, text):
         (read_boxes, "1," * 600_000, "a line of over"),
         (read_boxes, "\n" * 101, "101 lines; the limit is 100"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_what_is_ambiguous_is_refused_with_its_cause(
     tmp_path, monkeypatch, reader, text, complaint

@@ -49,6 +49,7 @@ def test_a_dump_of_a_nodes_parameters_reads(tmp_path):
     autostart: false
     params: /gone/rig.yaml
     qos_overrides./tf.subscription.depth: 100
+    required: false
     start_type_description_service: true
     use_sim_time: true
 """

@@ -16,7 +16,7 @@ from uav_detect.io.text import read_yaml, refuse_near_miss
 from uav_detect.settings import NODES, SHIPPED_CASCADE, Settings, tagged
 
 _SWITCHES = ("use_sim_time", "autostart")
-_OF_ANY_NODE = (*_SWITCHES, "qos_overrides", "start_type_description_service")
+_OF_ANY_NODE = (*_SWITCHES, "required", "qos_overrides", "start_type_description_service")
 _NOT_FILES = (*PRESETS, SHIPPED_CASCADE)
 _WILDCARDS = {"*": "/[^/]+", "**": "(/[^/]+)*"}
 

@@ -1,7 +1,7 @@
 """The 6D TSV files that Qualisys Track Manager exports: settings, names of columns, then rows."""
 
 import math
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 
 import numpy as np
 
@@ -22,16 +22,17 @@ def recognises(table: Table) -> bool:
 
 def _bodies(table: Table, cells: list[str]) -> dict[str, list[int]]:
     """Each body's columns: its position, then its rotation. The first bears its name."""
-    names = [x.lower() for x in cells]
-    starts = [at for at, x in enumerate(names) if x.endswith(" x")]
+    names = ["".join(x.lower().split()[-1:]) for x in cells]
+    starts = [at for at, x in enumerate(names) if x == "x"]
     bodies = {}
-    for start, end in zip(starts, [*starts[1:], len(names)], strict=False):
-        own = {names[at].rpartition(" ")[2]: at for at in range(start, end)}
-        if missing := [x for x in _POSE if x not in own]:
+    for start, end in pairwise([*starts, len(names)]):
+        name, own = cells[start][:-1].strip(), names[start:end]
+        if not name or name in bodies or any(own.count(x) != 1 for x in _POSE):
             raise InputError(
-                f"{table.path}: {cells[start][:-2]} has no column {missing[0].title()}"
+                f"{table.path}: from column {start + 1} on, each body needs a name of its own "
+                "before X, then Y, Z and Rot[0] to Rot[8]"
             )
-        bodies[cells[start][:-2]] = [start, *(own[x] for x in _POSE)]
+        bodies[name] = [start, *(start + own.index(x) for x in _POSE)]
     return bodies
 
 

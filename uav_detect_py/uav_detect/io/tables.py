@@ -37,6 +37,10 @@ def column_names(cells: list[str]) -> list[str]:
     return [_UNIT.sub("", cell.lower().lstrip("#% ")) or cell.lower() for cell in cells]
 
 
+def _names_a_clock(cells: list[str]) -> bool:
+    return bool({"frame", *TIME_COLUMNS} & set(column_names(cells)))
+
+
 def _lines(path: Path, delimiter: str) -> Iterator[Line]:
     reader = csv.reader(text_lines(path, LARGEST_TABLE), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -91,9 +95,11 @@ class Table:
 
     def factor(self, column: int, units: dict[str, float]) -> float:
         """To SI, by a unit that follows the column's name or stands below it."""
-        for text in filter(None, (cell_at(x, column).lower() for x in reversed(self.preamble))):
-            if (unit := _UNIT.search(text)) and unit[1] in units:
+        for cells in reversed(self.preamble):
+            if (unit := _UNIT.search(cell_at(cells, column).lower())) and unit[1] in units:
                 return units[unit[1]]
+            if _names_a_clock(cells):
+                break
         return 1.0
 
     def number(
@@ -144,7 +150,7 @@ def read_table(path: Path) -> Table:
     named = False
     for line, cells in islice(_lines(path, delimiter), 10_000):
         comment, numbers = cells[0].startswith("#"), sum(map(is_number, cells))
-        if not (named or numbers) and {"frame", *TIME_COLUMNS} & set(column_names(cells)):
+        if not (named or numbers) and _names_a_clock(cells):
             named = True
             # What looked like rows above the names were titles with numbers in them.
             if not any(all(map(is_number, filter(None, x))) for _, x in rows):

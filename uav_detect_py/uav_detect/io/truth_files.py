@@ -20,7 +20,7 @@ _OF = r"(.*[._/ ])?"
 _SPELLINGS = {
     **{name: name for name in ("frame", "id", *TIME_COLUMNS)},
     **{x: rf"{_OF}(t|p|pos|position|translation|p_rs_r)[._/ ]?{x}" for x in _PLACE},
-    **{x: rf"{_OF}(q|q_rs|quat|quaternion|orientation|rot|rotation)[._/ ]?{x[1]}" for x in _TURN},
+    **{x: rf"{_OF}(q|o|q_rs|quat(ernion)?|orientation|rot|rotation)[._/ ]?{x[1]}" for x in _TURN},
     "name": r"(rigid[ _]?)?(body|object|subject|drone|robot)([ _]?(name|id))?|.*child_frame_id",
 }
 _TUM = {name: at for at, name in enumerate(("t", *_PLACE, *_TURN))}
