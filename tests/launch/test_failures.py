@@ -4,16 +4,19 @@ import os
 import re
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from full_ros import ros2
+from full_ros import include, ros2
 
 # isort: split
 from uav_detect_interfaces.msg import ErrorStatistics
+from uav_detect_launch import stack
 from vision_msgs.msg import Detection2DArray
 
 from graph import detections, header, open_graph
+from launch import LaunchDescription, LaunchService
 from samples import write
 
 STATION = ("launch", "uav_detect_launch", "ground_station.launch.py", "airframe:=tello")
@@ -68,6 +71,15 @@ def test_a_recorder_that_dies(station, tmp_path, number):
     os.kill(pid, number)
     code, said = ended(process)
     assert code == 1 and "nothing is being recorded" in said
+
+
+def test_a_disk_that_fills_while_recording(tmp_path, monkeypatch):
+    left = iter([900e6, 500e6, 20e6])
+    monkeypatch.setattr(stack.shutil, "disk_usage", lambda _: SimpleNamespace(free=next(left)))
+    service = LaunchService()
+    station = include("ground_station", airframe="tello", record=tmp_path / "bag")
+    service.include_launch_description(LaunchDescription([station]))
+    assert service.run() == 1 and not list(left)
 
 
 @pytest.mark.parametrize("blocked", [False, True])

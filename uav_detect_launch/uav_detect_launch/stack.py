@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+import shutil
 import signal
 from contextlib import suppress
 from pathlib import Path
 
 import yaml
 from ament_index_python.packages import get_package_share_path
-from launch.actions import ExecuteProcess, Shutdown, TimerAction
+from launch.actions import ExecuteProcess, OpaqueFunction, Shutdown, TimerAction
 from launch.events.process import ProcessExited
 from launch_ros.actions import ComposableNodeContainer, Node
 from launch_ros.descriptions import ComposableNode
@@ -23,6 +24,8 @@ _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml
 """Where Fast DDS 2 (Jazzy), and Fast DDS 3 (from Kilted on), look for a profile."""
 _DRAIN_S = 1.5
 """Time for the last frames to pass through the nodes."""
+_LEAST_ROOM_MB, _ROOM_PERIOD_S = 200, 2.0
+"""Room for the recorder to empty its cache and close the bag."""
 _TRANSPORTS = ("compressed", "ffmpeg", "foxglove", "h264", "h265")
 _OUTPUTS = (
     "observations",
@@ -175,6 +178,17 @@ def nodes(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     ]
 
 
+def _watch_room(context: LaunchContext, folder: Path) -> list[Action]:
+    """MCAP's writer ignores a failed write, so on a full disk the recorder would run on."""
+    free_mb = shutil.disk_usage(next(filter(Path.exists, (folder, *folder.parents)))).free / 1e6
+    if free_mb < _LEAST_ROOM_MB:
+        raise RuntimeError(
+            f"only {free_mb:.0f} MB are free for {folder}, and recording needs {_LEAST_ROOM_MB} MB"
+        )
+    again = OpaqueFunction(function=_watch_room, args=[folder])
+    return [] if context.is_shutdown else [TimerAction(period=_ROOM_PERIOD_S, actions=[again])]
+
+
 def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     if not given["record"]:
         return []
@@ -202,6 +216,7 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
     command += ["--regex", f"^({'|'.join(map(re.escape, topics))})$", "--topic-types", *_POSE_TYPES]
     command += ["--use-sim-time"] * _simulated(context, given)
     return [
+        *_watch_room(context, folder),
         ExecuteProcess(
             cmd=command,
             name="recorder",
@@ -209,7 +224,7 @@ def recorder(context: LaunchContext, given: dict[str, str]) -> list[Action]:
             additional_env=dds_environment(context),
             sigterm_timeout="30",
             on_exit=_end_unrecorded,
-        )
+        ),
     ]
 
 
