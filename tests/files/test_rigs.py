@@ -9,10 +9,11 @@ import yaml
 
 from recordings import write_ros1, write_ros2
 from rigs import IMAGES, INFO, PATH, entries, evaluated, exact_boxes, moved, vicon
-from samples import boxes_text, write
+from samples import EPOCH_NS, boxes_text, write
 from uav_detect.geometry import poses
-from uav_detect.io.bag_writer import make, transform
+from uav_detect.io.bag_writer import header, make, transform
 from uav_detect.io.bags import Bag
+from uav_detect.io.messages import stamp_ns
 from uav_detect.io.pose_messages import pose_topics
 from uav_detect.mocap.rig import Rig
 from uav_detect.settings import Settings
@@ -104,6 +105,23 @@ def test_our_own_odometry_is_never_truth():
     assert pose_topics(types, Settings(target_body="target")) == []
 
 
+@pytest.mark.parametrize("name", ["vicon and odometry", "tf and odometry"])
+@pytest.mark.parametrize("shift_s", [-0.999, 3600])
+def test_a_pose_with_a_stray_stamp_is_left_out(cli, tmp_path, usual, name, shift_s):
+    driver, parent = DRIVERS[name]
+
+    def straying(head, body, x):
+        # Sent back, it would be the pose just before a frame.
+        if body == "target" and stamp_ns(head) == EPOCH_NS + 1_510_000_000:
+            head = header(stamp_ns(head) + round(shift_s * 1e9), "world")
+        return driver(head, body, x)
+
+    options = ("--time-offset", -0.008)
+    found = evaluated(cli, tmp_path, entries(straying, parent=parent), *options)
+    assert found["rms"] == pytest.approx(usual(*options)["rms"], abs=1e-4)
+    assert "out of line" in found["notes"][0]
+
+
 def test_a_frozen_pose_is_scored_and_labelled_as_a_gap_is(cli, tmp_path):
     def freezing(time_s):
         return PATH.world_from_target(0.5 if 0.5 < time_s < 1.3 else time_s)
@@ -190,13 +208,13 @@ def test_a_camera_info_beside_the_images_with_another_frame_is_doubted(cli, tmp_
 def test_of_a_depth_camera_the_colour_images_are_taken(cli, tmp_path, usual, streams, images, info):
     found = [x for x in entries() if x[0] not in (IMAGES, INFO)]
     for stream in streams:
-        for topic, stamp_ns, message in entries():
+        for topic, received_ns, message in entries():
             if topic == INFO:
                 k = message.k * (1 if stream == streams[0] else 2)
                 message = replace(message, k=k, distortion_model="Brown Conrady")
             if topic in (IMAGES, INFO):
                 found.append(
-                    ((info if topic == INFO else images).format(stream), stamp_ns, message)
+                    ((info if topic == INFO else images).format(stream), received_ns, message)
                 )
     bag = write_ros1(tmp_path / "a.bag", sorted(found, key=lambda x: x[1]))
     scored = evaluated(cli, tmp_path, bag)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import Counter
+from functools import partial
 from pathlib import PurePosixPath
 
 from uav_detect.errors import InputError
@@ -129,7 +130,8 @@ class Bag(Archive):
                     raise InputError(f"{self.path}: {error}") from error
             else:
                 for reading in readings:
-                    rig.add(*reading)
+                    keep = partial(rig.add, *reading)
+                    rig.strays.unless_stray(reading.body, stamp_ns, received_ns, keep)
         for topic, count in refused.items():
             _log.warning("skipped %d poses on %s that lie outside any room", count, topic)
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from uav_detect.errors import InputError
@@ -76,7 +77,11 @@ def add_transforms(rig: Rig, transforms: Sequence[Any], received_ns: int | None)
     for link in transforms:
         if not is_output(link.child_frame_id, rig.settings, rig.tf):
             stamp = None if received_ns is None else stamp_ns(link.header) or received_ns
-            rig.tf.add(link.header.frame_id, link.child_frame_id, stamp, pose(link))
+            keep = partial(rig.tf.add, link.header.frame_id, link.child_frame_id, stamp, pose(link))
+            if stamp is None or received_ns is None:
+                keep()
+            else:
+                rig.strays.unless_stray(f"{link.child_frame_id} on TF", stamp, received_ns, keep)
 
 
 def foreign_observations(message: Any, classes: Sequence[str]) -> Iterator[Observation]:

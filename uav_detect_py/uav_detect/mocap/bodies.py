@@ -8,6 +8,7 @@ from uav_detect.errors import InputError
 from uav_detect.geometry.history import PoseSeries, TransformHistory
 from uav_detect.geometry.stored_series import PoseStore, StoredSeries
 from uav_detect.mocap.names import body_name, is_called, is_guess, is_output, is_telling
+from uav_detect.mocap.strays import Strays
 from uav_detect.settings import Settings
 
 MOST_BODIES = 256
@@ -21,6 +22,7 @@ class Bodies:
     def __init__(self, settings: Settings, horizon_s: float = math.inf) -> None:
         self.settings, self._horizon_s = settings, horizon_s
         self._store = None if math.isfinite(horizon_s) else PoseStore()
+        self.strays = Strays()
         self.tf = TransformHistory(self._new_series)
         self._given: dict[str, PoseSeries] = {}
         self._given_world, self._guessed = "", True
