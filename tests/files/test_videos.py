@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from fractions import Fraction
 
 import av
 import cv2
@@ -83,6 +84,43 @@ def test_a_video_that_lacks_its_last_frames_says_so(tmp_path, warned, suffix):
     path = write_video(tmp_path / f"a.{suffix}")
     os.truncate(path, places(path)[37][0] - 8 * (suffix == "avi"))
     assert len(frames_of(path)) == 37 and "ends at frame 37 of 40" in warned[0]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
+def test_sound_that_outlasts_the_pictures_is_no_damage(tmp_path, warned, suffix):
+    with (
+        av.open(str(write_video(tmp_path / "a.ts", b_frames=2))) as silent,
+        av.open(str(path := tmp_path / f"b.{suffix}"), "w") as file,
+    ):
+        video, sound = file.add_stream("h264", 30), file.add_stream("aac", 48000, layout="mono")
+        video.cctx.width, video.cctx.height = 256, 96
+        for index, frame in enumerate(silent.decode()):
+            frame.pts, frame.time_base = index, Fraction(1, 30)
+            file.mux(video.encode(frame))
+        noise = np.random.default_rng(0).random((1, 96000), np.float32)
+        samples = av.AudioFrame.from_ndarray(noise, "fltp", "mono")
+        samples.sample_rate, samples.pts = 48000, 0
+        file.mux([*video.encode(None), *sound.encode(samples), *sound.encode(None)])
+    assert [(x.number, number_on(y)) for x, y in frames_of(path)] == [(n, n) for n in range(1, 41)]
+    assert not warned
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "ts"])
+def test_a_clip_cut_between_key_frames_counts_from_its_first_picture(tmp_path, warned, suffix):
+    """MP4 keeps the frames back to the key frame, and hides them with an edit list."""
+    with (
+        av.open(str(write_video(tmp_path / f"a.{suffix}"))) as uncut,
+        av.open(str(path := tmp_path / f"b.{suffix}"), "w") as file,
+    ):
+        stream = file.add_stream_from_template(uncut.streams.video[0])
+        found = [x for x in uncut.demux() if x.size]
+        start = found[4].pts
+        for packet in found[4 * (suffix == "ts") :]:
+            packet.stream, packet.pts, packet.dts = stream, packet.pts - start, packet.dts - start
+            file.mux(packet)
+    shown = range(11 if suffix == "ts" else 5, 41)
+    assert [(x.number, number_on(y)) for x, y in frames_of(path)] == [*enumerate(shown, 1)]
+    assert not warned
 
 
 def test_files_joined_end_to_end_go_on_in_time(tmp_path):

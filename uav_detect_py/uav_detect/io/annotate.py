@@ -26,15 +26,8 @@ def annotated(
             f"  {ranges[observation.id]:.2f} m" if observation.id in ranges else ""
         )
         corner = (max(left, 0), top - 5 if top > 18 * weight else round(box.bottom) + 18 * weight)
-        for ink, thickness in (((0, 0, 0), weight + 2), (colour, weight)):
-            cv2.putText(
-                image,
-                text,
-                corner,
-                cv2.FONT_HERSHEY_SIMPLEX,
-                0.5 * weight,
-                ink,
-                thickness,
-                cv2.LINE_AA,
-            )
+        font = (cv2.FONT_HERSHEY_SIMPLEX, 0.5 * weight)
+        (width, height), below = cv2.getTextSize(text, *font, weight)
+        cv2.rectangle(image, (corner[0], corner[1] - height, width, height + below), (0, 0, 0), -1)
+        cv2.putText(image, text, corner, *font, colour, weight, cv2.LINE_AA)
     return image

@@ -1,6 +1,7 @@
 """Telling a camera that repeats its last picture from a scene in which nothing moves."""
 
 from collections import deque
+from typing import Any
 
 import cv2
 import numpy as np
@@ -44,14 +45,16 @@ class LiveFreeze:
 
     def __init__(self) -> None:
         self._changes: deque[bool] = deque([False], maxlen=3)
-        self._data, self._sample = b"", np.empty(0, np.uint8)
+        self._data: Array = np.empty(0, np.uint8)
+        self._sample = self._data
 
-    def frozen(self, data: bytes, frame: Frame) -> bool:
+    def frozen(self, data: Any, frame: Frame) -> bool:
         """`data` is the picture as it came."""
-        if data == self._data:
-            return all(self._changes)
         strips = [Window(0, frame.height * n // 4, frame.width, 2, frame.width, 2) for n in (1, 3)]
         sample = np.concatenate(frame.crop(strips))
+        data = np.frombuffer(data, np.uint8)
+        if np.array_equal(sample, self._sample) and np.array_equal(data, self._data):
+            return all(self._changes)
         self._changes.append(all_changed(sample, self._sample))
         self._data, self._sample = data, sample
         return False

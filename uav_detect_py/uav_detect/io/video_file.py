@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, cast
 
 import av
 
@@ -33,7 +33,7 @@ class VideoFile:
         except av.FFmpegError as error:
             raise refusal from error
         self._format = self._file.format.name.partition(",")[0]
-        self._stream: Any = self._file.streams.best("video")
+        self._stream: Any = cast(Any, self._file.streams.best("video"))
         # FFmpeg would draw a text file as a terminal does.
         if self._stream is None or self._stream.cctx is None or self._format == "tty":
             self.close()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from uav_detect.frame import Image, size_of
@@ -35,10 +36,10 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[[Image, int], None
                 size = size_of(image)
                 # Colour is stored for each two by two pixels.
                 codec.width, codec.height = (x + x % 2 for x in size)
-            image = cv2.copyMakeBorder(
+            even = cv2.copyMakeBorder(
                 cv2.resize(image, size), 0, size[1] % 2, 0, size[0] % 2, cv2.BORDER_REPLICATE
             )
-            frame = av.VideoFrame.from_ndarray(image, "bgr24").reformat(
+            frame = av.VideoFrame.from_ndarray(np.asarray(even, np.uint8), "bgr24").reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
             last = time - origin

@@ -156,7 +156,7 @@ class Detector(Stage):
             frame, topic = ImageFrame.of(pixels(), stamp_ns), self._input.topic
         else:
             frame, topic = images.frame(message, stamp_ns), self._input.topic
-            if self._freeze.frozen(bytes(message.data), frame):
+            if self._freeze.frozen(message.data, frame):
                 self.health.dropped += 1
                 self.complain(f"the picture on {topic} is frozen, so its copies are dropped")
                 return
