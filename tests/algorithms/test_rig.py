@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from uav_detect.errors import InputError
 from uav_detect.geometry import poses
 from uav_detect.geometry.history import PoseSeries
-from uav_detect.geometry.stored_series import StoredSeries
+from uav_detect.geometry.stored_series import PoseStore, StoredSeries
 from uav_detect.mocap.names import is_output, mocap_topics
 from uav_detect.mocap.rig import Rig
 from uav_detect.settings import Settings
@@ -139,7 +139,7 @@ def test_a_mount_repeated_on_tf_once_a_second_is_static():
 
 @given(st.lists(st.integers(0, 60), max_size=30), st.integers(-5, 650))
 def test_poses_kept_on_disk_give_what_those_in_memory_do(ticks, ms):
-    both = PoseSeries(0.1), StoredSeries(0.1)
+    both = PoseSeries(0.1), StoredSeries(0.1, PoseStore())
     for index, tick in enumerate(ticks):
         assert all(x.add(tick * 10 * MS, at(index, turn=LEFT)) for x in both)
     memory, disk = (
@@ -174,6 +174,7 @@ def test_other_poses_in_the_graph_are_not_taken_for_motion_capture():
 def test_our_frames_are_told_from_a_body_called_target():
     ours, theirs = (
         ["uav_detect/target", "left/target_3", "a/b/target_truth"],
-        ["target", "vicon/target/target", "target/target"],
+        ["target", "vicon/target/target", "target/target", "lab/target"],
     )
-    assert [is_output(x, Settings()) for x in ours + theirs] == [True] * 3 + [False] * 3
+    known = {"left/camera_axes"}
+    assert [is_output(x, Settings(), known) for x in ours + theirs] == [True] * 3 + [False] * 4

@@ -173,7 +173,12 @@ class Settings(BaseModel):
         tags="ros",
     )
 
-    camera: str = _setting("", "Calibration file. Empty: use camera_info.", _LOCATING, tags="path")
+    camera: str = _setting(
+        "",
+        "Calibration file. FILE:cam1 takes one camera of a Kalibr chain. Empty: use camera_info.",
+        _LOCATING,
+        tags="path",
+    )
     image_kind: Literal["auto", "raw", "rectified"] = _setting(
         "auto",
         "raw uses K and D; rectified uses P. auto means rectified where the image topic is named "
@@ -321,7 +326,7 @@ class Settings(BaseModel):
     )
     truth_rate: float = _setting(
         0.0,
-        "Frames a second of a Vicon export given with --truth. 0: the rate in the file.",
+        "Frames a second of a Vicon or Qualisys export given with --truth. 0: the file's rate.",
         _TRUTH,
         ge=0.0,
         le=10000.0,
@@ -349,10 +354,19 @@ class Settings(BaseModel):
     max_speed: float = _setting(
         0.5, "The greatest speed commanded, in m/s.", _FOLLOWING, tags="live ros", ge=0.0, le=20.0
     )
+    max_sigma: float = _setting(
+        0.5,
+        "The follower stands still while the position's standard deviation, in its worst "
+        "direction, is over this many metres.",
+        _FOLLOWING,
+        tags="live ros",
+        ge=0.01,
+        le=10.0,
+    )
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """With these values, checked."""
-        for name in changes.keys() - Settings.model_fields.keys():
+        for name in sorted(changes.keys() - Settings.model_fields.keys(), key=str):
             near = difflib.get_close_matches(str(name).lower(), Settings.model_fields, 1, 0.4)
             advice = f"did you mean {near[0]!r}?" if near else "docs/settings.md lists them"
             raise InputError(f"there is no setting {name!r}; {advice}")
@@ -366,12 +380,15 @@ class Settings(BaseModel):
     def changed(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
 
+    def outdated_by(self, changes: Mapping[str, Any]) -> list[str]:
+        """The settings that were fitted to an airframe which these changes replace."""
+        other = changes.get("airframe", self.airframe) != self.airframe
+        fitted = ("airframe_size", "correction") if other else ()
+        return [name for name in fitted if getattr(self, name) and name not in changes]
+
     def overridden(self, changes: Mapping[str, Any]) -> "Settings":
         """As `updated`, but naming another airframe drops the size that was fitted to the last."""
-        other = changes.get("airframe", self.airframe) != self.airframe
-        return self.updated(
-            {"airframe_size": (), "correction": (), **changes} if other else changes
-        )
+        return self.updated({**dict.fromkeys(self.outdated_by(changes), ()), **changes})
 
 
 def _extra(name: str, key: str) -> list[str]:

@@ -15,6 +15,7 @@ from uav_detect.evaluate.boxes import Match
 from uav_detect.evaluate.decision import Weights
 from uav_detect.evaluate.document import shown
 from uav_detect.evaluate.errors import RESULTS, summary
+from uav_detect.evaluate.notes import collected
 from uav_detect.evaluate.report import write_report
 from uav_detect.evaluate.scoring import Reference, score, wants_positions
 from uav_detect.evaluate.truth import Truth, load_truth
@@ -24,6 +25,9 @@ from uav_detect.io.sources import open_source
 from uav_detect.io.truth_files import Clock
 from uav_detect.learn.frame_labels import holds_boxes_alone, read_labels
 from uav_detect.settings import Settings
+
+_FIT_S = 0.01
+"""How well a fit to the motion finds an export's start."""
 
 
 def _weights(text: str) -> Weights:
@@ -46,6 +50,8 @@ def _started(
         from uav_detect.calibrate.procedure import export_start
 
         start_s = export_start(kept, recording.lenses, truth, recording.settings)
+        # So close to its first row, the export was started together with the camera.
+        start_s = start_s if abs(start_s) > _FIT_S else 0.0
         notes.append(
             "The export has no clock. By a fit to this flight's motion, the first frame "
             f"is {start_s:.3f} s into it."
@@ -63,7 +69,10 @@ def evaluate(
     truth: options.TruthFile = None,
     truth_start: Annotated[
         float | None,
-        typer.Option(help="Seconds into a Vicon export at the first frame used. Default: fitted."),
+        typer.Option(
+            help="Seconds into a Vicon, Motive or Qualisys export at the first frame used. "
+            "Default: fitted."
+        ),
     ] = None,
     labels: Annotated[
         Path | None,
@@ -91,9 +100,10 @@ def evaluate(
         notes.append(f"The filter used the camera's own pose in {settings.world_frame}.")
     if smooth:
         notes.append("Positions are smoothed: each uses later frames too.")
-    if truth and not labels and holds_boxes_alone(truth):
-        truth, labels = None, truth
     with ExitStack() as stack:
+        warnings = stack.enter_context(collected())
+        if truth and not labels and holds_boxes_alone(truth):
+            truth, labels = None, truth
         recording = stack.enter_context(open_recording(bag, boxes, truth, topic, fps, settings))
         folder, source = stack.enter_context(results(out, RESULTS, overwrite)), recording.source
         drawn = read_labels(labels, Path(bag or ""), settings.classes) if labels else None
@@ -116,8 +126,9 @@ def evaluate(
             **({"labels": labels.name, "match": match} if labels else {}),
         }
         again = bag and report and not source.live
-        shots = stack.enter_context(open_source(str(bag), topic, fps)).shots if again else ()
-        write_report(folder, scored, about | settings.changed(), notes, shots, shares, report)
+        shots = stack.enter_context(open_source(str(bag), source.topic, fps)).shots if again else ()
+        about |= settings.changed()
+        write_report(folder, scored, about, [*notes, *warnings], shots, shares, report)
     for note in notes:
         console.print(note)
     if reference.truth:
