@@ -7,7 +7,7 @@ from uav_detect.track.tuning import TUNING
 
 _SMALLEST_UNIT_PX, _SMALL_PX = 24, 8
 """A far drone jitters by more of its size, and a few pixels say little of size."""
-_CENTRE_SIGMA, _SIZE_SIGMA, _SIZE_DRIFT = 0.05, 0.25, 0.25
+_CENTRE_SIGMA, _SIZE_SIGMA, _SIZE_DRIFT = 0.05, 0.25, 0.15
 _LEAST_GATE = (0.35, 0.27)
 """Added to the gate's sigmas of centre and log size, for boxes of a part or of a neighbour too."""
 _CAMERA_DOUBT = 0.5

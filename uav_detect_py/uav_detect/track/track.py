@@ -8,9 +8,19 @@ from uav_detect.track.box_filter import BoxFilter
 from uav_detect.track.tuning import TUNING
 
 ESTABLISHED = 3
-"""With fewer hits, a track is not predicted through a miss."""
+"""With fewer hits, a track is predicted for no longer than it has been seen."""
 _CROWDED_DOUBT, _CROWDED_SIGMA = 8.0, 0.3
 """Where two drones overlap, a box may be of either or of both."""
+_PER_DOUBT = 10.0
+
+
+def _with_sigmas_times(found: Observation, factor: float) -> Observation:
+    """A box that the detector doubts errs by more, which the track's steadier score would hide."""
+    look = found.appearance and found.appearance._replace(
+        centre_sigma=factor * found.appearance.centre_sigma,
+        scale_sigma=factor * found.appearance.scale_sigma,
+    )
+    return replace(found, appearance=look, box_sigma=factor * found.box_sigma)
 
 
 class Track:
@@ -83,7 +93,7 @@ class Track:
             return Observation(self.filter.box, score, self.id, measured=False)
         found = replace(self.last, id=self.id, score=score)
         if not self.crowded:
-            return found
+            return _with_sigmas_times(found, 1 + _PER_DOUBT * max(score - self.last.score, 0))
         look = found.appearance and found.appearance._replace(
             centre_sigma=_CROWDED_SIGMA * found.box.size, scale_sigma=_CROWDED_SIGMA
         )

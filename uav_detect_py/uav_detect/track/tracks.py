@@ -151,5 +151,6 @@ class Tracks:
         return [
             track.report(score)
             for track, score in self._scores.items()
-            if track.seen or track.hits >= ESTABLISHED
+            if track.hits >= ESTABLISHED
+            or track.stamp_ns - track.seen_ns <= track.seen_ns - track.born_ns
         ]

@@ -18,8 +18,8 @@ class Tuning:
     least_hit: float = -2.0
     miss: float = -3.0
     """A box that is worth less than the first counts as none, whose evidence is the second."""
-    first_doubt: float = 4.0
-    doubt_s: float = 0.12
+    first_doubt: float = 3.0
+    doubt_s: float = 0.15
     """A new track must make up this doubt, which fades in this time."""
     hysteresis: float = 1.5
     """What a track gains by being confirmed."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from uav_detect.detect.motion.background import Background
 from uav_detect.detect.motion.change import Change, is_plain
-from uav_detect.detect.scoring import SPECK_PX, logit, nms, wholes
+from uav_detect.detect.scoring import SPECK_PX, SURE, logit, nms, wholes
 from uav_detect.frame import Frame
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
@@ -99,10 +99,14 @@ class WindowTracker:
         ]
 
     def _follow(self, tracks: list[Track], frame: Frame) -> None:
-        if tracks:
-            self._tracks.associate(
-                self._hits(frame, [x for y in tracks for x in y.guesses]), tracks
-            )
+        guesses = [x for track in tracks for x in track.guesses]
+        # A doubtful box may have spread into the clutter. What moves there is a fresh start.
+        doubtful = [x.box for x in tracks if x.last.score < SURE]
+        if doubtful and self._change:
+            blobs = self._change.blobs(4 * _BLOBS)
+            guesses += [x for x in blobs if any(0.2 < x.iou(y) < 0.8 for y in doubtful)][:_BLOBS]
+        if guesses:
+            self._tracks.associate(self._hits(frame, guesses), tracks)
 
     def _search(self, frame: Frame, settings: Settings) -> list[Observation]:
         now, change, tracks = frame.stamp_ns, self._change, self._tracks.tracks

@@ -23,10 +23,16 @@ _LONGEST_GAP_S = 1.5
 _KEYFRAME_S, _KEYFRAME_SHIFT, _KEYFRAME_INLIERS = 3.0, 0.06, 0.6
 
 
-def _warped(image: Array, homography: Array, beyond: Array, flags: int = 0) -> Array:
+def _warped(image: Array, homography: Array, beyond: Array) -> Array:
     """`beyond` fills what the image does not cover, and is overwritten."""
-    size, flags = image.shape[1::-1], flags | cv2.INTER_LINEAR
-    return cv2.warpPerspective(image, homography, size, beyond, flags, cv2.BORDER_TRANSPARENT)
+    size = image.shape[1::-1]
+    return cv2.warpPerspective(image, homography, size, beyond, borderMode=cv2.BORDER_TRANSPARENT)
+
+
+def _warped_planes(planes: Sequence[Image], homography: Array, beyond: list[Image]) -> list[Image]:
+    """Of three planes. OpenCV warps four at once in half the time."""
+    stacked, filling = (cv2.merge([*x, x[0]]) for x in (planes, beyond))
+    return list(cv2.split(_warped(stacked, homography, filling))[:3])
 
 
 class Background:
@@ -66,8 +72,7 @@ class Background:
         if homography is not None:
             # As soft as the past is after resampling, or every fine line would seem to change.
             softened = cv2.GaussianBlur(now, (3, 3), 0)
-            beyond = cv2.merge([np.full_like(now, LEAST_CHANGE), now, now])
-            planes = cv2.split(_warped(cv2.merge(planes), homography, beyond))
+            planes = _warped_planes(planes, homography, [now, now, now])
         least, recent, background = planes[0], *(_exposed_like(x, now) for x in planes[1:])
         gap = difference(softened, background, homography is not None)
         changed = cv2.compare(gap, least, cv2.CMP_GT)
@@ -87,7 +92,7 @@ class Background:
             return None
         step = np.eye(3) if after is None else after
         if before is not None:
-            step = step @ np.linalg.inv(before)
+            step = step @ cv2.invert(before)[1]
         return np.asarray(self._to_source @ step @ self._from_source)
 
     def _store(self) -> None:
@@ -119,9 +124,8 @@ class Background:
         for region in regions:
             free[region] = 0
         if homography is not None:
-            beyond = cv2.merge([self._planes[2], np.zeros_like(now), np.zeros_like(now)])
-            layers = _warped(cv2.merge([now, gap, free]), homography, beyond, cv2.WARP_INVERSE_MAP)
-            now, gap, free = cv2.split(layers)
+            beyond = [self._planes[2], np.zeros_like(now), np.zeros_like(now)]
+            now, gap, free = _warped_planes([now, gap, free], cv2.invert(homography)[1], beyond)
 
         memory = max(_MEMORY_S / (1 + (share / _STALE_SHARE) ** 2), _SHORTEST_MEMORY_S)
         rate = -math.expm1(-elapsed / memory)

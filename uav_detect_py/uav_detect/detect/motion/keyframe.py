@@ -66,7 +66,7 @@ class Keyframe:
             corners,
             guess,
             winSize=(8, 8),
-            maxLevel=4,
+            maxLevel=3 if self.shift_px else 4,
             criteria=_UNTIL,
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
@@ -82,7 +82,7 @@ class Keyframe:
 def _fit(before: Array, after: Array) -> tuple[Array | None, int]:
     """A homography and its inliers. Few points determine only a turn, a zoom and a shift."""
     if len(before) >= _FEWEST_FOR_PERSPECTIVE:
-        fit, inliers = cv2.findHomography(before, after, cv2.RANSAC, _INLIER_PX, maxIters=60)
+        fit, inliers = cv2.findHomography(before, after, cv2.RHO, _INLIER_PX, maxIters=100)
         if fit is not None and inliers.sum() >= _FEWEST_FOR_PERSPECTIVE and _is_plausible(fit):
             return fit, int(inliers.sum())
     if len(before) >= _FEWEST_CORNERS:
