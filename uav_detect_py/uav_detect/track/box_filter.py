@@ -60,6 +60,10 @@ class BoxFilter:
             _LEAST_GATE[1] ** 2
         )
 
+    def reopen_size(self) -> None:
+        """So that the next box counts for half."""
+        self._size_variance = _SIZE_SIGMA**2
+
     def update(self, box: Box, doubt: float = 1.0) -> None:
         """`doubt` multiplies the measurement's sigmas."""
         (x, y), expected = box.centre, self._pp + (doubt * _CENTRE_SIGMA * self._unit) ** 2

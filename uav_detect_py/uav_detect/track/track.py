@@ -65,6 +65,8 @@ class Track:
             self._origin = x / w, y / w
 
     def update(self, found: Observation) -> None:
+        if not self.confirmed:
+            self.filter.reopen_size()
         self.filter.update(found.box, _CROWDED_DOUBT if self.crowded else 1 / max(found.score, 0.3))
         self.last, self.seen_ns, self.hits = found, self.stamp_ns, self.hits + 1
         self.away_px = math.dist(found.box.centre, self._origin)

@@ -26,11 +26,13 @@ class Tuning:
 
     prior: float = -1.7
     """Added to a box's log-odds, since a video gives so many chances to be wrong."""
-    moved: float = 0.7
-    """The motion cue's evidence from which a thing counts as moving."""
+    moved: float = 1.4
+    """The motion evidence from which a thing counts as moving; half of it, once confirmed."""
     still_on_plain: float = 0.5
     camera_travels: float = 1.0
     """Taken from the evidence where looks alone must do."""
+    at_the_edge: float = 1.5
+    """Taken where the frame cuts the box, which may then be the end of an arm or a propeller."""
     flown: float = 0.7
     """A confirmed track that has come this far is kept on its looks."""
 

@@ -54,7 +54,7 @@ class WindowTracker:
         self._follow(drones, frame)
         self._weighed = [x for x in drones if x.seen]
         for track in self._weighed:
-            track.weigh(self._evidence(track, settings))
+            track.weigh(self._evidence(track, frame, settings))
         self._unfinished = True
         if not drones or any(not x.seen or x.log_odds < logit(settings.min_score) for x in drones):
             self.finish(frame, settings)
@@ -82,7 +82,7 @@ class WindowTracker:
             if track in self._weighed:
                 continue
             if track.seen and (track.weighings or self._may_start(track)):
-                track.weigh(self._evidence(track, settings))
+                track.weigh(self._evidence(track, frame, settings))
             elif track.weighings:
                 track.weigh(TUNING.miss)
         tracks.settle(settings)
@@ -158,12 +158,12 @@ class WindowTracker:
         motion = self._change.evidence(found.box) if self._change else 0.0
         return self._model.weights.log_odds(found, verdict, motion)
 
-    def _handicap(self, box: Box) -> float | None:
+    def _handicap(self, box: Box, confirmed: bool = False) -> float | None:
         """How much less a box's evidence is worth here. None where it cannot confirm a track."""
         change = self._change
         if change and change.travels:
             return TUNING.camera_travels
-        if change and change.evidence(box) > TUNING.moved:
+        if change and change.evidence(box) > TUNING.moved / (1 + confirmed):
             return 0.0
         assert self._background
         return TUNING.still_on_plain if is_plain(*self._background.present, box) else None
@@ -173,10 +173,12 @@ class WindowTracker:
         moved = track.box.size > SPECK_PX or track.away_px > _JITTER_PX
         return moved and self._handicap(track.box) is not None
 
-    def _evidence(self, track: Track, settings: Settings) -> float:
+    def _evidence(self, track: Track, frame: Frame, settings: Settings) -> float:
         log_odds = self._log_odds(track.last, track.verdict) + TUNING.prior
-        handicap = self._handicap(track.box)
+        handicap = self._handicap(track.box, track.confirmed)
         kept = track.flown and track.confirmed
         if handicap is None:
             return min(log_odds, logit(settings.min_score) - (_LANDED if kept else _UNSUPPORTED))
-        return log_odds if kept else log_odds - handicap
+        wider = Box.around(*track.box.centre, 1.1 * track.box.width, 1.1 * track.box.height)
+        cut = wider.clipped(frame.width, frame.height).area < 0.999 * wider.area
+        return log_odds if kept else log_odds - handicap - TUNING.at_the_edge * cut
