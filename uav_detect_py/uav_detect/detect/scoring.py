@@ -20,13 +20,27 @@ def sigmoid(log_odds: float) -> float:
     return 1 / (1 + math.exp(-max(log_odds, -30)))
 
 
-def features(found: Observation, verifier: float | None, motion: float | None) -> tuple[float, ...]:
+class Surroundings(NamedTuple):
+    """What a video tells of a box beyond its looks."""
+
+    motion: float
+    """The motion cue's evidence."""
+    plain: bool
+    """Whether the box lies in front of sky, a wall or a carpet."""
+
+
+def features(
+    found: Observation, verifier: float | None, scene: Surroundings | None
+) -> tuple[float, ...]:
     """What `ScoreWeights` weigh, in their order. Where no verifier has spoken, it agrees."""
     own, size = min(max(logit(found.score), -_MOST_LOGIT), _MOST_LOGIT), found.box.size
     other = own if verifier is None else min(max(verifier, -_MOST_LOGIT), _MOST_LOGIT)
-    if motion is None:
+    if scene is None:
         return own, other, math.log(max(size / _NEAR_PX, 1)), 0.0, 0.0, 1.0
-    return own, other, 0.0, max(motion, 0), min(max(2 - size / SPECK_PX, 0), 1), 1.0
+    if scene.plain:
+        # Birds and aircraft move too, so here motion says nothing.
+        return own, other, 0.0, 0.0, min(max(2 - size / SPECK_PX, 0), 1), 1.0
+    return own, other, 0.0, max(scene.motion, 0), 0.0, 1.0
 
 
 class ScoreWeights(NamedTuple):
@@ -38,12 +52,14 @@ class ScoreWeights(NamedTuple):
     """In a single picture, on the log of a large box's size, since there are few places for one."""
     motion: float = 0.5
     speck: float = 2.4
-    """In a video, on being too small for the networks ever to be sure."""
+    """Against sky, on being too small for the networks ever to be sure."""
     bias: float = -0.3
 
-    def log_odds(self, found: Observation, verifier: float | None, motion: float | None) -> float:
-        """That the follow network's answer is a drone. A single picture has no `motion`."""
-        return math.sumprod(self, features(found, verifier, motion))
+    def log_odds(
+        self, found: Observation, verifier: float | None, scene: Surroundings | None
+    ) -> float:
+        """That the follow network's answer is a drone. A single picture has no `scene`."""
+        return math.sumprod(self, features(found, verifier, scene))
 
 
 def nms(

@@ -8,17 +8,24 @@ import numpy as np
 from scipy.optimize import minimize
 
 from uav_detect.detect.drone import DroneModel
-from uav_detect.detect.scoring import ScoreWeights, features
+from uav_detect.detect.motion.change import NOW, Change, is_plain
+from uav_detect.detect.scoring import ScoreWeights, Surroundings, features
 from uav_detect.frame import ImageFrame
 from uav_detect.learn.mining import candidates, change_of
 from uav_detect.learn.supply import Material, deliveries
 from uav_detect.learn.teacher import Teacher
-from uav_detect.records import Array
+from uav_detect.records import Array, Box
 from uav_detect.settings import Settings
 
 _SCENES = 1200
 _PRIOR = 10.0
 """Holds the weights near the usual ones where the scenes say little."""
+
+
+def _surroundings(change: Change | None, box: Box) -> Surroundings | None:
+    if change is None:
+        return None
+    return Surroundings(change.evidence(box), is_plain(change.history[..., NOW], change.step, box))
 
 
 def _deal(path: Path, count: int, teacher: Teacher) -> Iterator[Array]:
@@ -33,7 +40,7 @@ def _deal(path: Path, count: int, teacher: Teacher) -> Iterator[Array]:
         found = [x for x in candidates(model, teacher.sampler, scene, change) if x[0].score > 0.003]
         verdicts = model.verify(ImageFrame.of(scene.image), [x.box for x, _ in found])
         rows += [
-            (*features(x, verdict, change.evidence(x.box) if change else None), drone)
+            (*features(x, verdict, _surroundings(change, x.box)), drone)
             for (x, drone), verdict in zip(found, verdicts, strict=True)
         ]
     yield np.array(rows, float).reshape(-1, len(ScoreWeights._fields) + 1)

@@ -16,8 +16,9 @@ class Tuning:
     """Evidence is averaged over this time, since a second look at the same thing adds nothing."""
     most_evidence: float = 6.0
     least_hit: float = -2.0
+    least_still_hit: float = 0.5
+    """A box that is worth less counts as a miss. The second is for what lies still in clutter."""
     miss: float = -3.0
-    """A box that is worth less than the first counts as none, whose evidence is the second."""
     first_doubt: float = 3.0
     doubt_s: float = 0.15
     """A new track must make up this doubt, which fades in this time."""

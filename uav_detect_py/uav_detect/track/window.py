@@ -4,11 +4,12 @@ import itertools
 from typing import TYPE_CHECKING
 
 from uav_detect.detect.motion.background import Background
-from uav_detect.detect.motion.change import Change, is_plain
-from uav_detect.detect.scoring import SPECK_PX, SURE, logit, nms, wholes
+from uav_detect.detect.motion.change import Change
+from uav_detect.detect.scoring import SURE, logit, nms, wholes
 from uav_detect.frame import Frame
 from uav_detect.records import Box, Observation
 from uav_detect.settings import Settings
+from uav_detect.track.evidence import Evidence
 from uav_detect.track.search.clutter_map import ClutterMap
 from uav_detect.track.search.scheduler import TileScheduler, tile_around
 from uav_detect.track.track import Track
@@ -20,16 +21,10 @@ if TYPE_CHECKING:
 
 _PROPOSALS, _BLOBS = 4, 3
 """The most that are looked at in one frame."""
-_JITTER_PX = 1.5
 _PLAIN = 0.3
 """While every drone is in its crop, weaker proposals are left alone."""
 _VERIFY_EVERY_S = {False: 0.15, True: 1.0}
 """By whether the track is confirmed."""
-_UNSUPPORTED, _LANDED = 2.0, 0.3
-"""However it looks, the evidence of what lies still in clutter stays this far under `min_score`.
-
-The second, for a track that has flown, keeps it but lets one that moves outrank it.
-"""
 
 
 class WindowTracker:
@@ -50,11 +45,12 @@ class WindowTracker:
             self._scheduler = TileScheduler(frame.width, frame.height, self._model.min_size)
         drones = [x for x in self._tracks.tracks if x.confirmed]
         self._change = change = self._background.update(frame, [x.box for x in drones])
+        self._evidence = Evidence(self._model.weights, frame, change, self._background.present)
         self._tracks.predict(frame.stamp_ns, change.camera_motion if change else None)
         self._follow(drones, frame)
         self._weighed = [x for x in drones if x.seen]
         for track in self._weighed:
-            track.weigh(self._evidence(track, frame, settings))
+            track.weigh(self._evidence.of(track, settings.min_score))
         self._unfinished = True
         if not drones or any(not x.seen or x.log_odds < logit(settings.min_score) for x in drones):
             self.finish(frame, settings)
@@ -65,15 +61,17 @@ class WindowTracker:
         if not self._unfinished:
             return
         self._unfinished, tracks = False, self._tracks
-        waiting = [x for x in tracks.tracks if not x.weighings and self._handicap(x.box) is None]
+        waiting = [
+            x for x in tracks.tracks if not x.weighings and self._evidence.handicap(x.box) is None
+        ]
         self._follow([x for x in tracks.tracks if not x.confirmed and x not in waiting], frame)
         found = self._search(frame, settings)
         # In clutter, a missing drone must not be given whatever is nearest.
         sure = [
             x
             for x in found
-            if self._log_odds(x, None) >= logit(settings.min_score)
-            and self._handicap(x.box) is not None
+            if self._evidence.log_odds(x) >= logit(settings.min_score)
+            and self._evidence.handicap(x.box) is not None
         ]
         left = tracks.associate(sure) + [x for x in found if x not in sure]
         tracks.start(tracks.associate(left, (x for x in tracks.tracks if not x.confirmed)))
@@ -81,8 +79,8 @@ class WindowTracker:
         for track in tracks.tracks:
             if track in self._weighed:
                 continue
-            if track.seen and (track.weighings or self._may_start(track)):
-                track.weigh(self._evidence(track, frame, settings))
+            if track.seen and (track.weighings or self._evidence.may_start(track)):
+                track.weigh(self._evidence.of(track, settings.min_score))
             elif track.weighings:
                 track.weigh(TUNING.miss)
         tracks.settle(settings)
@@ -93,8 +91,7 @@ class WindowTracker:
         return [
             x
             for x in wholes(self._model.refine(frame, guesses, self._change))
-            if frame.shows(x.box)
-            and self._log_odds(x, None) > TUNING.least_hit
+            if self._evidence.is_hit(x)
             and not any(x.box.overlaps(box) and x.box.size < 1.6 * box.size for box in held)
         ]
 
@@ -123,7 +120,7 @@ class WindowTracker:
             if known or change is None:
                 return not known
             dismissed = not missed and self._clutter.covers(proposal, now)
-            return not dismissed and self._handicap(box) is not None
+            return not dismissed and self._evidence.handicap(box) is not None
 
         most = 2 * settings.max_targets if self.restarted else _PROPOSALS
         proposals = self._model.propose(frame, tiles, change, weak=eager)[: 3 * most]
@@ -145,7 +142,7 @@ class WindowTracker:
                 x.verdict is None
                 or frame.stamp_ns - x.verified_ns > _VERIFY_EVERY_S[x.confirmed] * 1e9
             )
-            and (x.confirmed or self._may_start(x))
+            and (x.confirmed or self._evidence.may_start(x))
         ]
         for track, verdict in zip(
             due, self._model.verify(frame, [x.box for x in due]), strict=True
@@ -153,32 +150,3 @@ class WindowTracker:
             if verdict is not None:
                 track.verdict = verdict if track.verdict is None else (track.verdict + verdict) / 2
                 track.verified_ns = frame.stamp_ns
-
-    def _log_odds(self, found: Observation, verdict: float | None) -> float:
-        motion = self._change.evidence(found.box) if self._change else 0.0
-        return self._model.weights.log_odds(found, verdict, motion)
-
-    def _handicap(self, box: Box, confirmed: bool = False) -> float | None:
-        """How much less a box's evidence is worth here. None where it cannot confirm a track."""
-        change = self._change
-        if change and change.travels:
-            return TUNING.camera_travels
-        if change and change.evidence(box) > TUNING.moved / (1 + confirmed):
-            return 0.0
-        assert self._background
-        return TUNING.still_on_plain if is_plain(*self._background.present, box) else None
-
-    def _may_start(self, track: Track) -> bool:
-        """A speck has no looks to go by, and may be a glint or a nail, so it must have moved."""
-        moved = track.box.size > SPECK_PX or track.away_px > _JITTER_PX
-        return moved and self._handicap(track.box) is not None
-
-    def _evidence(self, track: Track, frame: Frame, settings: Settings) -> float:
-        log_odds = self._log_odds(track.last, track.verdict) + TUNING.prior
-        handicap = self._handicap(track.box, track.confirmed)
-        kept = track.flown and track.confirmed
-        if handicap is None:
-            return min(log_odds, logit(settings.min_score) - (_LANDED if kept else _UNSUPPORTED))
-        wider = Box.around(*track.box.centre, 1.1 * track.box.width, 1.1 * track.box.height)
-        cut = wider.clipped(frame.width, frame.height).area < 0.999 * wider.area
-        return log_odds if kept else log_odds - handicap - TUNING.at_the_edge * cut
