@@ -137,10 +137,9 @@ def shots_of(path: Path, fps: float | None = None) -> Iterator[Shot]:
         yield from source.shots
 
 
-def recorded(folder: Path) -> Iterator[Shot]:
-    """One of the atrium's folders also holds a stray cutting of a frame."""
-    frames = (x for x in shots_of(folder) if re.search(r"_fn\d+\.jpg$", x.file))
-    return (replace(x, number=n, stamp_ns=stamp_of(n, ATRIUM_FPS)) for n, x in enumerate(frames, 1))
+def evenly(shots: Iterable[Shot]) -> Iterator[Shot]:
+    """With no gaps, after each of which the tracker would start afresh."""
+    return (replace(x, stamp_ns=stamp_of(x.number, ATRIUM_FPS)) for x in shots)
 
 
 def atrium(root: Path) -> Iterator[tuple[str, list[Clip]]]:
@@ -150,13 +149,13 @@ def atrium(root: Path) -> Iterator[tuple[str, list[Clip]]]:
             int(x["frame"]): np.array([float(x[axis]) for axis in "xyz"])
             for x in rows(truth / "truth_camera.csv")
         }
-        shots = recorded(root / f"Recording/dev{index}")
+        shots = shots_of(root / f"Recording/dev{index}", ATRIUM_FPS)
         boxes = labels(truth / "gt.txt")
         yield f"atrium {index}", [Clip(shots, boxes, truth / "camera.yaml", positions)]
     for index in range(2):
         yield (
             f"empty atrium {index}",
-            [Clip(recorded(root / f"Calibration/dev{index}"))],
+            [Clip(evenly(shots_of(root / f"Calibration/dev{index}", ATRIUM_FPS)))],
         )
 
 

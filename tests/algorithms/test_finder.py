@@ -290,3 +290,16 @@ def test_a_tile_that_overhangs_is_as_if_the_frame_had_a_grey_border(left, top, s
     window = Window(left * step, top * step, 16 * step, 16 * step, 16, 16)
     moved = window._replace(left=window.left + 200, top=window.top + 200)
     assert (cut(image, window) == cut(bordered, moved)).all()
+
+
+def test_a_drone_that_vanishes_does_not_leave_its_track_on_the_room(model, monkeypatch):
+    finder, first = Finder(model, Settings()), sample_frames()[0]
+    frames = [before_shelves(first, 5 * n) for n in range(20)]
+    for index, image in enumerate(frames):
+        seen = finder.update(ImageFrame.of(image, index * 33_333_333))
+    # A network that takes the room for a drone.
+    fooled = Observation(Box(430, seen[0].box.top, *seen[0].box[2:]), 0.9)
+    monkeypatch.setattr(model, "refine", lambda _, guesses, __: [fooled] * len(guesses))
+    for index in range(len(frames), len(frames) + 14):
+        seen = finder.update(ImageFrame.of(frames[0], index * 33_333_333))
+        assert not any(x.measured for x in seen)

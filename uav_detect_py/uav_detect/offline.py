@@ -81,7 +81,7 @@ def trimmed(shots: Iterable[Shot], start_s: float, end_s: float | None) -> Itera
         elapsed_s = (shot.stamp_ns - first_ns) / 1e9
         if end_s is not None and elapsed_s > end_s:
             break
-        if elapsed_s >= start_s:
+        if elapsed_s >= start_s or not start_s:
             kept = True
             yield shot
     if not kept:
@@ -249,7 +249,11 @@ def located(
     posed = warned = False
     stale, fit = [], _BoxFit()
     for result in results:
-        shot, camera, pose = result.shot, lenses.camera(result.size), None
+        shot, pose = result.shot, None
+        try:
+            camera = lenses.camera(result.size)
+        except InputError as error:
+            raise InputError(f"frame {shot.number} ({shot.file}): {error}") from error
         if result.size is None:
             fit.add(result, (camera.width, camera.height))
         if not warned and (warned := bool(unused := ranger.unused_correction(result.detector))):

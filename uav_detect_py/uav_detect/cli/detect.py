@@ -28,7 +28,7 @@ def detect(
     """Find drones in each image on its own. Writes detections.csv."""
     images = boxes = 0
     with (
-        open_source(source, topic, fps) as opened,
+        open_source(source, topic, fps, stills=True) as opened,
         results(out, ["detections.csv"], overwrite) as folder,
     ):
         model = open_detector(settings)

@@ -71,7 +71,7 @@ def _check_lens(source: Source, settings: Settings, size: Size | None) -> offlin
     return None
 
 
-def _check_boxes(file: Path, size: Size, settings: Settings) -> None:
+def _check_boxes(file: Path, size: Size | None, settings: Settings) -> None:
     with _finding("boxes"):
         boxes = read_boxes(file, settings.classes)
         shots = (Shot(number, 0, "", None, size=size) for number in boxes)
@@ -81,8 +81,9 @@ def _check_boxes(file: Path, size: Size, settings: Settings) -> None:
 
 def check_files(boxes: Path | None, settings: Settings) -> None:
     """A calibration with no recording, and the boxes that go with it."""
-    if (lenses := _check_lens(Source(iter(()), 0, 0.0), settings, None)) and boxes:
-        _check_boxes(boxes, lenses.required().image_size, settings)
+    lenses = _check_lens(Source(iter(()), 0, 0.0), settings, None) if settings.camera else None
+    if boxes:
+        _check_boxes(boxes, lenses.required().image_size if lenses else None, settings)
 
 
 def check_source(source: Source, boxes: Path | None, settings: Settings) -> None:

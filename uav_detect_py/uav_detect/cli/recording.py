@@ -1,5 +1,6 @@
 """A command's input: images, someone else's boxes, or both."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,8 @@ from uav_detect.io.sources import Source, numbered, open_source
 from uav_detect.io.truth_files import Clock, read_truth
 from uav_detect.records import Observation
 from uav_detect.settings import Settings
+
+_log = logging.getLogger("uav_detect")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ def open_recording(
         else:
             # The truth's frames before the first box and after the last are misses too.
             numbers, truth = [min(boxes), max(boxes)] if boxes else [], None
+            if truth_file and numbers and numbers[0] < 1:
+                _log.warning("%s counts frames from 0; the truth's times count from 1", boxes_file)
             if truth_file:
                 truth = read_truth(truth_file, settings.truth_rate, first_frame=min([1, *numbers]))
             if truth and truth.clock is Clock.FRAMES:

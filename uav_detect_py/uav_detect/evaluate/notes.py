@@ -43,7 +43,7 @@ def _of_frames(flight: Flight) -> Iterator[str]:
     in_view, measured = (flight.column(x) > 0 for x in ("in_view", "measured"))
     frames, unknown = len(flight.table), np.isnan(flight.column("truth_x")).sum()
     if unknown > _MOST_UNKNOWN * frames:
-        yield f"{unknown} of {frames} frames have no truth, so the figures leave them out"
+        yield f"{unknown} of {frames} frames have no truth, so the position figures leave them out"
     captured, scored = (in_view & measured).sum(), flight.scored.sum()
     predicted = (flight.scored & ~measured).sum()
     basis = f"the error rests on {scored} frames, {predicted} of them predictions"
@@ -62,7 +62,7 @@ def _of_scale(flight: Flight) -> Iterator[str]:
     if (factor > _MOST_SCALE and low > 1) or (factor < 1 / _MOST_SCALE and high < 1):
         yield (
             f"the range is off by a steady factor, {factor:.2f} times the truth, so the airframe's "
-            "size or the focal length may be wrong"
+            "size, the focal length or the truth's unit may be wrong"
         )
 
 

@@ -1,5 +1,6 @@
 """The airframe that the settings name: a preset, or a YAML file."""
 
+import logging
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from uav_detect.geometry.airframe import PRESETS, Airframe
 from uav_detect.io.tables import is_number
 from uav_detect.io.text import read_yaml, refuse_near_miss
 from uav_detect.settings import Settings
+
+_log = logging.getLogger("uav_detect")
 
 
 def _read_airframe(path: Path) -> Airframe:
@@ -35,6 +38,10 @@ def load_airframe(settings: Settings) -> Airframe:
         raise InputError(
             "3D needs the target's size: pass --airframe (airframe:=) with a preset "
             f"({presets}) or a YAML file of width, length and height in metres"
+        )
+    if size and size[2] > 2 * min(size[:2]):
+        _log.warning(
+            "airframe_size is far higher than long or wide; its order is length, width, height"
         )
     if not name:
         return Airframe(*size)

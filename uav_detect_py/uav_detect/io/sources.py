@@ -16,6 +16,7 @@ from uav_detect.errors import InputError
 from uav_detect.frame import Image, size_of
 from uav_detect.io import images
 from uav_detect.io.natural_order import in_natural_order
+from uav_detect.io.picture_sequence import ticks, without_copies
 from uav_detect.io.storage.layout import is_bag
 
 if TYPE_CHECKING:
@@ -154,9 +155,32 @@ def _open_camera(name: str, fps: float | None) -> Iterator[Source]:
         camera.release()
 
 
+def _pictures(path: Path, fps: float | None, stills: bool) -> Source:
+    files, rate = pictures_in(path) if path.is_dir() else [path], fps or _USUAL_FPS
+    if not files:
+        raise InputError(f"{path} holds neither a bag nor pictures")
+    times = list(range(1, len(files) + 1))
+    if not stills and len(files) > 1:
+        times = ticks(files := without_copies(files))
+        if not fps:
+            _log.warning(
+                "pictures have no times, so they are taken as %g a second; pass --fps N", rate
+            )
+    shots = (
+        Shot(n, stamp_of(tick, rate), x.name, partial(read_picture, x))
+        for n, (tick, x) in enumerate(zip(times, files, strict=True), 1)
+    )
+    return Source(shots, len(files), rate)
+
+
 @contextmanager
-def open_source(name: str, topic: str = "", fps: float | None = None) -> Iterator[Source]:
-    """`name` is a path, or a camera's number or device. `fps` overrides a video's own times."""
+def open_source(
+    name: str, topic: str = "", fps: float | None = None, stills: bool = False
+) -> Iterator[Source]:
+    """`name` is a path, or a camera's number or device. `fps` overrides a video's own times.
+
+    A folder's pictures are a film's frames, unless they are `stills`.
+    """
     path = Path(name)
     if (name.isdigit() and not path.exists()) or path.is_char_device():
         with _open_camera(name, fps) as source:
@@ -169,14 +193,7 @@ def open_source(name: str, topic: str = "", fps: float | None = None) -> Iterato
         with closing(Bag(path)) as bag:
             yield bag_source(bag, topic, fps)
     elif path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES:
-        files, rate = pictures_in(path) if path.is_dir() else [path], fps or _USUAL_FPS
-        if not files:
-            raise InputError(f"{name} holds neither a bag nor pictures")
-        shots = (
-            Shot(n, stamp_of(n, rate), x.name, partial(read_picture, x))
-            for n, x in enumerate(files, 1)
-        )
-        yield Source(shots, len(files), rate)
+        yield _pictures(path, fps, stills)
     else:
         from uav_detect.io.video_file import VideoFile
 

@@ -31,10 +31,11 @@ _HINT_LAYER = 4
 class Stack(nn.Module):
     """Takes bytes as [batch, rows, columns, channels]."""
 
-    def __init__(self, layers: Sequence[tuple[int, Any, int, int]], outputs: int) -> None:
+    def __init__(
+        self, layers: Sequence[tuple[int, Any, int, int]], outputs: int, inputs: int = 3
+    ) -> None:
         super().__init__()
         self.convolutions: list[nn.Conv2d] = []
-        inputs = crops.CHANNELS
         for channels, kernel, stride, padding in (*layers, (outputs, 1, 1, 0)):
             layer = nn.Conv2d(inputs, channels, kernel, stride, padding)
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
@@ -73,8 +74,8 @@ class DroneNetworks(nn.Module):
             [((widths or {}).get(f"{name}.{i}", x[0]), *x[1:]) for i, x in enumerate(layers)]
             for name, layers in (("search", _SEARCH), ("follow", _FOLLOW))
         )
-        self.search = Stack(search, crops.SEARCH_OUTPUTS)
-        self.follow = Stack(follow, crops.SPREADS.stop)
+        self.search = Stack(search, crops.SEARCH_OUTPUTS, crops.CHANNELS)
+        self.follow = Stack(follow, crops.SPREADS.stop, crops.CHANNELS)
         self.search.convolutions[-1].get_parameter("bias").data[0] = -4.0
         self.follow.convolutions[-1].get_parameter("bias").data[crops.SPREADS] = -2.0
         self.hint = nn.Conv2d(follow[_HINT_LAYER][0], 3, 1)

@@ -8,6 +8,7 @@ from uav_detect.track.track import Track
 from uav_detect.track.tuning import TUNING
 
 _JITTER_PX = 1.5
+_STOOD_OUT, _UNMISTAKABLE = 0.1, 0.98
 _UNSUPPORTED, _LANDED = 2.0, 0.3
 """However it looks, the evidence of what lies still in clutter stays this far under `min_score`.
 
@@ -53,6 +54,15 @@ class Evidence:
         still = self.handicap(found.box, confirmed=True) is None
         least = TUNING.least_still_hit if still else TUNING.least_hit
         return self._frame.shows(found.box) and self.log_odds(found) > least
+
+    def has_left(self, track: Track, found: Observation) -> bool:
+        """Whether the box shows only the background, where the drone stood out a moment ago.
+
+        One that stops takes many seconds to fade into the background.
+        """
+        if self._change is None or track.changed < _STOOD_OUT or found.score > _UNMISTAKABLE:
+            return False
+        return self._change.share_in(found.box) < _STOOD_OUT * track.changed
 
     def may_start(self, track: Track) -> bool:
         """A speck has no looks to go by, and may be a glint or a nail, so it must have moved."""

@@ -31,6 +31,8 @@ class Track:
         self.last, self.hits = first, 1
         self.born_ns = self.seen_ns = self.stamp_ns = stamp_ns
         self.filter = BoxFilter(first.box)
+        self.changed = 0.0
+        """The share of its last box that differed from the background."""
         self.verdict: float | None = None
         self.verified_ns = 0
         """The judge's mean logit, and when it last spoke."""

@@ -1,7 +1,7 @@
 """The one tracker: predict, associate, confirm. Every detector's boxes go through it."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from uav_detect.detect.scoring import logit, sigmoid
 from uav_detect.records import Array, Observation
@@ -54,7 +54,10 @@ class Tracks:
             )
 
     def associate(
-        self, found: Iterable[Observation], among: Iterable[Track] | None = None
+        self,
+        found: Iterable[Observation],
+        among: Iterable[Track] | None = None,
+        barred: Callable[[Track, Observation], bool] = lambda *_: False,
     ) -> list[Observation]:
         """Gives each unseen track its nearest box, confirmed ones first. Returns the boxes left."""
         free = dict(enumerate(found))
@@ -64,6 +67,7 @@ class Tracks:
             for which, track in enumerate(waiting)
             for index, observation in free.items()
             if (distance := track.filter.distance(observation.box)) < TUNING.gate
+            and not barred(track, observation)
         )
         for *_, which, index in pairs:
             if index in free and not waiting[which].seen:

@@ -73,7 +73,9 @@ class WindowTracker:
             if self._evidence.log_odds(x) >= logit(settings.min_score)
             and self._evidence.handicap(x.box) is not None
         ]
-        left = tracks.associate(sure) + [x for x in found if x not in sure]
+        left = tracks.associate(sure, None, self._evidence.has_left) + [
+            x for x in found if x not in sure
+        ]
         tracks.start(tracks.associate(left, (x for x in tracks.tracks if not x.confirmed)))
         self._verify(frame, settings)
         for track in tracks.tracks:
@@ -83,6 +85,9 @@ class WindowTracker:
                 track.weigh(self._evidence.of(track, settings.min_score))
             elif track.weighings:
                 track.weigh(TUNING.miss)
+        for track in tracks.tracks:
+            if track.seen and self._change:
+                track.changed = self._change.share_in(track.box)
         tracks.settle(settings)
 
     def _hits(self, frame: Frame, guesses: list[Box]) -> list[Observation]:
@@ -103,7 +108,7 @@ class WindowTracker:
             blobs = self._change.blobs(4 * _BLOBS)
             guesses += [x for x in blobs if any(0.2 < x.iou(y) < 0.8 for y in doubtful)][:_BLOBS]
         if guesses:
-            self._tracks.associate(self._hits(frame, guesses), tracks)
+            self._tracks.associate(self._hits(frame, guesses), tracks, self._evidence.has_left)
 
     def _search(self, frame: Frame, settings: Settings) -> list[Observation]:
         now, change, tracks = frame.stamp_ns, self._change, self._tracks.tracks

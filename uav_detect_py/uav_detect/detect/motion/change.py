@@ -116,6 +116,10 @@ class Change:
             changed[region_of(other, self.step, other.size)] = 0
         return bool(changed[region_of(box, self.step)].any())
 
+    def share_in(self, box: Box) -> float:
+        inside = self.changed[region_of(box, self.step)]
+        return np.count_nonzero(inside) / max(inside.size, 1)
+
     def evidence(self, box: Box) -> float:
         """The log of how much more has changed in the box than round it.
 
