@@ -108,6 +108,11 @@ def measure(peer: Peer, flights: dict[str, Path], device: str) -> None:
         race.run("From 12 px up, 2 targets", frames, tracker="none", min_size=12, max_targets=2)
         for name in ("V_DRONE_103", "V_DRONE_106", "V_BIRD_016"):
             race.run(f"Real, {name}", decoded(data() / "halmstad" / name / "video.mp4", 100))
+        for name in (
+            "real_drones/sequences/crazyflie_furniture/clip",
+            "no_drone/lab_person/lab_person",
+        ):
+            race.run(f"Real, {Path(name).parent.name}", decoded(data() / f"{name}.mp4"))
         for name, size in SIZES.items():
             for count in (0, 1, 8):
                 frames = [swarm.shoot(size, range(count), n)[0] for n in range(SWARM_FRAMES)]
