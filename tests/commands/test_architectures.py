@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
 
+import numpy as np
 import onnx
 import pytest
 
@@ -91,6 +92,34 @@ def test_training_resumes_after_a_kill_and_its_model_finds_the_drone(cli, apart,
     tuned = ["--model", run / "model.onnx", "--airframe", "ardrone2", "--no-report"]
     cli("evaluate", SAMPLE, *tuned, "--out", tmp_path / "out")
     assert metrics(tmp_path / "out")["capture_rate"] > 0.95
+
+
+def hard_share_of_a_replay():
+    import torch
+
+    from uav_detect.learn.replay import ReplayBuffer
+
+    torch.manual_seed(0)
+    replay, samples = ReplayBuffer(100), torch.arange(100.0)
+    replay.rate((replay.batch(samples, samples, 100)[0] >= 90).float())
+    images, targets = replay.batch(samples[:1] - 1, samples[:1] - 1, 1000)
+    assert images[0] == -1 and (images == targets).all()
+    return float((images >= 90).float().mean())
+
+
+def weights_fitted_to(true):
+    from uav_detect.learn.score_fit import logistic_fit
+
+    rng = np.random.default_rng(0)
+    features = np.column_stack([rng.normal(0, 1, (20_000, 5)), np.ones(20_000)])
+    return tuple(logistic_fit(np.column_stack([features, rng.logistic(features @ true) > 0])))
+
+
+def test_hard_samples_are_replayed_most_and_the_scores_weights_are_recovered():
+    true = (1.0, -0.5, 0.0, 2.0, 0.3, -1.0)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        assert process.submit(hard_share_of_a_replay).result() > 0.75
+        assert process.submit(weights_fitted_to, true).result() == pytest.approx(true, abs=0.1)
 
 
 def test_a_model_to_start_from_is_never_silently_ignored(cli, tmp_path):

@@ -253,7 +253,8 @@ def located(
         try:
             camera = lenses.camera(result.size)
         except InputError as error:
-            raise InputError(f"frame {shot.number} ({shot.file}): {error}") from error
+            where = f"frame {shot.number} ({shot.file}): " if shot.file and shot.number > 1 else ""
+            raise InputError(f"{where}{error}") from error
         if result.size is None:
             fit.add(result, (camera.width, camera.height))
         if not warned and (warned := bool(unused := ranger.unused_correction(result.detector))):
