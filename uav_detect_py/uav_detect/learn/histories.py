@@ -42,7 +42,7 @@ def _stir(rng: Generator, now: Image, planes: list[Image], box: Box, whole: bool
     thing = cv2.threshold(now[region], 0, 255, kind)[1]
     shift = _direction(rng) * _between(rng, 0.01, 0.15) * box.size
     for plane, lag in zip(planes, (1, _between(rng, 0.5, 4)), strict=True):
-        mask = cv2.max(thing, _shifted(thing, shift * lag)) | whole
+        mask = np.ones_like(thing) if whole else cv2.max(thing, _shifted(thing, shift * lag))
         plane[region] = cv2.copyTo(_shifted(now[region], shift * lag), mask, plane[region].copy())
 
 

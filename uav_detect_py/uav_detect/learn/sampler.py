@@ -142,7 +142,7 @@ class SceneSampler:
             # Lit as its surroundings are, so that some are dark in front of dark.
             around = cv2.mean(cv2.getRectSubPix(image, (48, 48), (x, y)))[1]
             light = min((around + 25) / 130, 1.25)
-            layer = cv2.multiply(layer, (light, light, light, 1))
+            layer = cv2.multiply(layer, np.array([light, light, light, 1]))
         if size > 36 and scenes.chance(0.07):
             # A pole, a net or a table's edge in front of it.
             ends = scenes.rng.uniform(-0.3, 1.3, (2, 2)) * layer.shape[1::-1]

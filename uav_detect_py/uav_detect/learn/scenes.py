@@ -86,7 +86,7 @@ class Scenes:
         rows, columns = sprite.image.shape[:2]
         side, flat = round(math.hypot(rows, columns)), rows < 0.6 * columns
         angle = self.rng.normal(0, 10) if flat or self.chance(0.5) else self.rng.uniform(0, 360)
-        turn = cv2.getRotationMatrix2D((columns / 2, rows / 2), angle, 1)
+        turn: Array = cv2.getRotationMatrix2D((columns / 2, rows / 2), angle, 1)
         turn[:, 2] += (side - columns) / 2, (side - rows) / 2
         turn[1] *= 1 if flat else self.rng.uniform(0.45, 1)
         order = [*self.rng.permutation(3), 3] if self.chance(0.5) else range(4)
@@ -105,7 +105,7 @@ class Scenes:
         mask = cv2.threshold(cv2.extractChannel(image, 1), 0, 255, kind | cv2.THRESH_OTSU)[1]
         oval = np.zeros_like(mask)
         cv2.ellipse(oval, ((width / 2, height / 2), (width - 6, height - 6), 0), (255,), -1)
-        opacity = cv2.GaussianBlur(mask & oval, (3, 3), 0.6)
+        opacity = cv2.GaussianBlur(cv2.min(mask, oval), (3, 3), 0.6)
         solid = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)
         return as_sprite(cv2.multiply(solid, cv2.merge([opacity] * 4), scale=1 / 255), False)
 
