@@ -53,10 +53,10 @@ def test_a_labelled_clip_gives_its_labelled_frames_with_their_past(tmp_path):
     assert past[NOW] > 200 > 80 > past[BACKGROUND]
 
 
-def test_videos_among_the_backgrounds_are_read_and_broken_ones_are_named(tmp_path, caplog):
+def test_videos_among_the_backgrounds_are_read_and_broken_ones_are_named(tmp_path, warned):
     write(clip(tmp_path / "rooms") / "broken.mp4", "not a video")
     frames, _ = split_footage([tmp_path / "rooms"])
-    assert frames and frames[-1].history is not None and "broken.mp4" in caplog.text
+    assert frames and frames[-1].history is not None and "broken.mp4" in " ".join(warned)
 
 
 def test_a_drone_is_cut_out_only_in_front_of_something_plain():

@@ -25,30 +25,30 @@ def read(root, **options):
 
 
 @pytest.mark.parametrize("copy", ["f2 - Copy", "f2 copy 2", "f2 (1)", "f2 - Kopie (2)"])
-def test_a_file_managers_copy_is_no_frame_but_is_a_still(tmp_path, caplog, copy):
+def test_a_file_managers_copy_is_no_frame_but_is_a_still(tmp_path, warned, copy):
     folder(tmp_path, ["f1", "f2", copy, "f3"])
     assert read(tmp_path, fps=10) == [(1, 0, "f1"), (2, 1, "f2"), (3, 2, "f3")]
-    assert copy in caplog.text and len(read(tmp_path, stills=True)) == 4
+    assert copy in " ".join(warned) and len(read(tmp_path, stills=True)) == 4
 
 
 @pytest.mark.parametrize("step", [1, 5])
-def test_a_missing_picture_leaves_a_gap_in_time_and_is_named(tmp_path, caplog, step):
+def test_a_missing_picture_leaves_a_gap_in_time_and_is_named(tmp_path, warned, step):
     folder(tmp_path, [f"f{n * step}" for n in range(1, 12) if n != 5])
     assert [x[1] for x in read(tmp_path, fps=10)] == [0, 1, 2, 3, *range(5, 11)]
-    assert f"1 pictures are missing, the first after f{4 * step}.png" in caplog.text
+    assert f"1 pictures are missing, the first after f{4 * step}.png" in " ".join(warned)
 
 
 @pytest.mark.parametrize(
     "names", [["f1", "f7", "f9", "f30"], ["a1", "b2", "c4"], ["5", "10", "15"]]
 )
-def test_names_that_count_evenly_or_not_at_all_are_taken_as_they_come(tmp_path, caplog, names):
+def test_names_that_count_evenly_or_not_at_all_are_taken_as_they_come(tmp_path, warned, names):
     assert [x[1] for x in read(folder(tmp_path, names), fps=10)] == list(range(len(names)))
-    assert not caplog.text
+    assert not warned
 
 
-def test_an_assumed_rate_is_said(tmp_path, caplog):
+def test_an_assumed_rate_is_said(tmp_path, warned):
     read(folder(tmp_path, ["f1", "f2"]))
-    assert "--fps" in caplog.text
+    assert "--fps" in " ".join(warned)
 
 
 def test_a_picture_of_another_size_is_named(cli, tmp_path):
@@ -67,8 +67,8 @@ def test_locate_keeps_a_frame_0_and_doctor_reads_boxes_with_no_lens(cli, tmp_pat
     assert "boxes: 2, in 2 frames" in cli("doctor", "--boxes", boxes).out
 
 
-def test_an_airframe_that_stands_on_end_is_doubted(caplog):
+def test_an_airframe_that_stands_on_end_is_doubted(warned):
     load_airframe(Settings(airframe_size=(0.52, 0.52, 0.13)))
-    assert not caplog.text
+    assert not warned
     load_airframe(Settings(airframe_size=(0.13, 0.52, 0.52)))
-    assert "length, width, height" in caplog.text
+    assert "length, width, height" in " ".join(warned)

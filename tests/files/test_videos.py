@@ -148,7 +148,9 @@ def test_an_interlaced_video_shows_one_moment(tmp_path):
 @pytest.mark.parametrize("turn", [90, 180, 270])
 def test_a_phones_video_is_turned_as_a_player_turns_it(tmp_path, turn):
     shot, image = frames_of(path := write_video(tmp_path / "a.mp4", turn=turn))[0]
-    shown = cv2.VideoCapture(str(path)).read()[1]
+    player = cv2.VideoCapture(str(path))
+    player.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    shown = player.read()[1]
     assert shot.size == shown.shape[1::-1] and cv2.absdiff(image, shown).mean() < 3
 
 
