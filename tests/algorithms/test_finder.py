@@ -303,3 +303,11 @@ def test_a_drone_that_vanishes_does_not_leave_its_track_on_the_room(model, monke
     for index in range(len(frames), len(frames) + 14):
         seen = finder.update(ImageFrame.of(frames[0], index * 33_333_333))
         assert not any(x.measured for x in seen)
+
+
+def test_a_drone_that_flies_out_of_the_picture_is_not_predicted_beyond_it(model):
+    first, room = sample_frames()[0], emptied(sample_frames()[0])
+    out = run(
+        model, [np.hstack([room, room, first])[:, 1280 - 20 * n :][:, :640] for n in range(40)]
+    )
+    assert all(out[3:10]) and all(x.box.area for seen in out for x in seen) and not out[-1]

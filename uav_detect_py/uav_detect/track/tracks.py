@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from uav_detect.detect.scoring import logit, sigmoid
-from uav_detect.records import Array, Observation
+from uav_detect.records import Array, Box, Observation
 from uav_detect.settings import Settings
 from uav_detect.track.track import ESTABLISHED, Track
 from uav_detect.track.tuning import TUNING
@@ -106,9 +106,9 @@ class Tracks:
             for other in drones
         )
 
-    def settle(self, settings: Settings) -> None:
+    def settle(self, settings: Settings, in_view: Callable[[Box], bool] = lambda _: True) -> None:
         """Decides each track's state, once the frame's boxes and evidence are in."""
-        alive = [x for x in self.tracks if self._is_alive(x, settings)]
+        alive = [x for x in self.tracks if self._is_alive(x, settings) and in_view(x.box)]
         self._lost = [
             x
             for x in self._lost + [x for x in self.tracks if x.id and x not in alive]

@@ -88,7 +88,7 @@ class WindowTracker:
         for track in tracks.tracks:
             if track.seen and self._change:
                 track.changed = self._change.share_in(track.box)
-        tracks.settle(settings)
+        tracks.settle(settings, frame.shows)
 
     def _hits(self, frame: Frame, guesses: list[Box]) -> list[Observation]:
         """What is at these places, but for what is no drone or is already followed."""
