@@ -51,7 +51,7 @@ class ScoreWeights(NamedTuple):
     near: float = 0.7
     """In a single picture, on the log of a large box's size, since there are few places for one."""
     motion: float = 0.5
-    speck: float = 2.4
+    speck: float = 3.2
     """Against sky, on being too small for the networks ever to be sure."""
     bias: float = -0.3
 

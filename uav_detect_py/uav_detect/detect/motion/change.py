@@ -18,7 +18,7 @@ MOST_EVIDENCE = 2.0
 _BLIND_SHARE = 0.1
 """With this share of the frame changed, a change says nothing."""
 _PARALLAX_SHARE = 0.025
-_PLAIN_CONTRAST = 0.3
+_PLAIN_CONTRAST, _SMALL_STEPS, _DARK = 0.3, 4, 50
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _DIFFERENCES = np.array([(1, -1, 0, 128), (1, 0, -1, 128)], np.float32)
 _COMPANDED = np.round(128 + 29 * np.arcsinh((np.arange(256) - 128) / 4)).astype(np.uint8)
@@ -83,6 +83,11 @@ def is_plain(grey: Image, step: float, box: Box) -> bool:
     inside = edges[region_of(box, step, 0.1 * box.size + step)]
     ring = edges.size - inside.size
     faint = _PLAIN_CONTRAST * float(inside.max(initial=0))
+    if box.size < _SMALL_STEPS * step:
+        # Shrunk to a pixel or two, it has hardly any edges of its own to go by.
+        faint = max(faint, LEAST_CHANGE)
+        if cv2.mean(grey[rows, columns])[0] < _DARK:
+            return False  # The dark hides clutter, and is full of glints.
     inside[:] = 0
     return bool(np.count_nonzero(edges > faint) < 0.04 * ring)
 

@@ -10,7 +10,7 @@ from uav_detect.records import Box
 
 _TILE = (336, 208)
 _NEARBY_PX = 160
-_FOLLOWING_S, _UNCHANGED_S = 0.06, 0.25
+_FOLLOWING_S, _UNCHANGED_S = 0.06, {False: 0.06, True: 0.25}
 """The least time between searches while a drone is followed, and of tiles with no change."""
 _COARSE_TILES = 4
 """A level of no more tiles than this is swept on every round. Finer ones take turns."""
@@ -73,7 +73,7 @@ class TileScheduler:
         tiles = dict.fromkeys(
             itertools.chain(*itertools.islice(self._sweep, count * (1 if following else 4)))
         )
-        if change is None or stamp_ns - self._unchanged_ns >= _UNCHANGED_S * 1e9:
+        if change is None or stamp_ns - self._unchanged_ns >= _UNCHANGED_S[following] * 1e9:
             self._unchanged_ns = stamp_ns
             return list(tiles)
         return [x for x in tiles if change.touches(Box(*x[:4]), held)]
