@@ -41,9 +41,16 @@ def load(weights: str, method: str) -> partial:
 
 
 def export(folder: str) -> None:
+    import onnx
+    import openvino
+
     YOLO("yolo11n.yaml").save(weights := f"{folder}/yolo11n.pt")
-    for kind in ("onnx", "openvino"):
-        YOLO(weights).export(format=kind, imgsz=(384, 640))
+    exported = YOLO(weights).export(format="onnx", imgsz=(384, 640))
+    # Ultralytics' own OpenVINO export needs torch.jit.trace, which PyTorch has dropped.
+    out = Path(folder, "yolo11n_openvino_model")
+    openvino.save_model(openvino.convert_model(exported), out / "yolo11n.xml", False)
+    notes = {x.key: x.value for x in onnx.load(exported).metadata_props}
+    (out / "metadata.yaml").write_text(json.dumps(notes))
 
 
 def timings() -> None:
