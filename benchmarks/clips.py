@@ -51,8 +51,8 @@ def simulate(out: Path, size: tuple[int, int], backdrop: object, seconds: float)
 
 
 def there_and_back(frames: NDArray) -> list[NDArray]:
-    """So that the drone does not jump where the clip loops."""
-    return [*frames, *frames[::-1]]
+    """So that the drone does not jump where the clip loops. A repeated frame would seem frozen."""
+    return [*frames, *frames[-2:0:-1]]
 
 
 class Swarm:
